@@ -1,0 +1,61 @@
+"""One request to a model, in no provider's terms."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from sidecar.core.events import ModelReplied
+from sidecar.core.values import Outcome, Thinking, Usage
+
+
+@dataclass(frozen=True)
+class Media:
+    data: bytes
+    media_type: str
+
+
+@dataclass(frozen=True)
+class UserMessage:
+    content: Sequence[str | Media]
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    call_id: str
+    name: str
+    outcome: Outcome
+    output: str
+    media: Sequence[Media] = ()
+
+
+# Every call of a reply is followed by its result before any other message.
+Message: TypeAlias = UserMessage | ModelReplied | ToolResult
+OnDelta: TypeAlias = Callable[[Literal["text", "reasoning"], str], None]
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    schema: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Request:
+    instructions: str
+    messages: Sequence[Message]
+    tools: Sequence[ToolSpec]
+    thinking: Thinking
+    cache_key: str
+    max_tokens: int | None = None
+
+
+@dataclass
+class ProviderFault(Exception):
+    """A request failed. `message` names the cause and the fix."""
+
+    kind: Literal["passing", "overflow", "unaffordable", "no_tools", "unknown_model", "lasting"]
+    message: str
+    retry_after: float | None = None
+    tokens: int | None = None  # For `unaffordable`, what can be paid for; for `overflow`, the window if stated.
+    usage: Usage | None = None

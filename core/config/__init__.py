@@ -1,0 +1,1 @@
+"""Settings, keys, models and redaction."""

@@ -1,0 +1,1 @@
+"""Finding the parent conversation, reading it and fitting it to a budget."""

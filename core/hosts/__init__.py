@@ -1,0 +1,1 @@
+"""Claude's own files, and Sidecar's place in them."""

@@ -1,0 +1,50 @@
+"""Where Sidecar's own files are. Asking for a path creates nothing."""
+
+import os
+from pathlib import Path
+
+
+def _from_environment(name: str) -> Path | None:
+    value = os.environ.get(name)
+    return Path(value).expanduser().absolute() if value else None
+
+
+def config_file() -> Path:
+    return (_from_environment("SIDECAR_CONFIG_DIR") or Path.home() / ".config" / "sidecar") / "config.json"
+
+
+def keys_file() -> Path:
+    return (_from_environment("SIDECAR_ENV_DIR") or Path.home() / ".config" / "sidecar") / ".env"
+
+
+def claude_dir() -> Path:
+    return _from_environment("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"
+
+
+def data_dir() -> Path:
+    if chosen := _from_environment("SIDECAR_DATA_DIR"):
+        return chosen
+    import platformdirs
+
+    return platformdirs.user_data_path("sidecar", appauthor=False)
+
+
+def store_file() -> Path:
+    return data_dir() / "sidecar.db"
+
+
+def session_dir(session_id: str) -> Path:
+    """A session's private scratch files: its live reply, snapshots and isolated copy."""
+    return data_dir() / "sessions" / session_id
+
+
+def lock_file(name: str) -> Path:
+    return make_private(data_dir() / "locks") / f"{name}.lock"
+
+
+def make_private(folder: Path) -> Path:
+    """Create a folder, and any missing parents, for the owner alone."""
+    if not folder.is_dir():
+        make_private(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+    return folder

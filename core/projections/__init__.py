@@ -1,0 +1,1 @@
+"""Pure folds of events. Nothing here reads the disk or the clock."""

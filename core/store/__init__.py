@@ -1,0 +1,1 @@
+"""The event log, its stored projections and its blobs."""

@@ -1,0 +1,162 @@
+"""The values that events are made of."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, TypeAlias
+
+import xxhash
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer, SerializationInfo
+
+
+def blob_id(data: bytes) -> str:
+    """A blob's name in the store, and a file's fingerprint."""
+    return xxhash.xxh3_128_hexdigest(data)
+
+
+def _scrub(value: Any, redact: Callable[[str], str]) -> Any:
+    if isinstance(value, str):
+        return redact(value.encode(errors="replace").decode())  # JSON cannot hold a lone surrogate.
+    if isinstance(value, dict):
+        return {_scrub(key, redact): _scrub(item, redact) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_scrub(item, redact) for item in value]
+    return value
+
+
+def _redacted(value: Any, info: SerializationInfo) -> Any:
+    return _scrub(value, info.context) if info.context else value
+
+
+# The store serializes every event with the redactor as context, so a field of these types cannot carry a secret
+# into the log, nor into a request, which is built from the log.
+Prose: TypeAlias = Annotated[str, PlainSerializer(_redacted)]
+Arguments: TypeAlias = Annotated[dict[str, Any], PlainSerializer(_redacted)]
+
+Actor: TypeAlias = Literal["cli", "mcp", "gui", "worker"]
+Mode: TypeAlias = Literal["headless", "interactive"]
+Client: TypeAlias = Literal["code-local", "code-web", "cowork"]
+Thinking: TypeAlias = Literal["none", "minimal", "low", "medium", "high", "xhigh"]
+SummaryLength: TypeAlias = Literal["brief", "normal", "verbose"]
+EndStatus: TypeAlias = Literal["complete", "error", "crashed", "partial", "aborted"]
+Role: TypeAlias = Literal["sidecar", "subagent", "council", "member", "checker"]
+Action: TypeAlias = Literal["allow", "ask", "deny"]
+Outcome: TypeAlias = Literal["ok", "failed", "refused", "interrupted"]
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Part(Value):
+    """Text, an image or a PDF for the model. Text is redacted before it becomes a blob."""
+
+    media_type: str
+    blob: str
+    name: Prose = ""
+
+
+class Parent(Value):
+    """The Claude conversation that was forked."""
+
+    session_id: str
+    transcript: str
+    found_by: str
+    end: int  # The byte offset of the fork.
+    horizon: int | None = None  # The privacy limit: nothing before this byte offset may be sent or recalled.
+
+
+class Context(Value):
+    """What a session was given as background."""
+
+    parts: tuple[Part, ...] = ()
+    parent: Parent | None = None
+    tokens: int = 0
+    turns: int = 0
+    left_out: str = ""
+    redactions: int = 0
+
+
+class Rule(Value):
+    """`permission` and `pattern` take * and ? wildcards."""
+
+    permission: str
+    pattern: str = "*"
+    action: Action
+
+
+class Agent(Value):
+    """A role and its rights. The last rule that matches decides, and never grants more than `ceiling` does."""
+
+    name: str
+    rules: tuple[Rule, ...]
+    prompt: Prose = ""
+    model: str | None = None
+    ceiling: "Agent | None" = None
+
+
+class McpChoice(Value):
+    """Which MCP servers the model gets. `--mcp` entries can hold secrets, so they stay in the session's folder."""
+
+    inherit: bool = True
+    excluded: tuple[str, ...] = ()
+
+
+class Isolation(Value):
+    """A private copy of the project."""
+
+    folder: str
+    limits: tuple[str, ...] = ()  # What could not be made to work in the copy.
+
+
+class Usage(Value):
+    input_tokens: int = 0  # Cached tokens included.
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    cost: float | None = None  # In US dollars. Unknown is not zero.
+    billed: bool = False  # The provider stated the cost itself.
+
+
+class ToolCall(Value):
+    id: str
+    name: str
+    arguments: Arguments
+    unparsed: Prose | None = None  # The arguments as sent, when they were not a JSON object.
+
+
+class Change(Value):
+    """A file's true bytes before and after, as blobs. None means that it did not exist."""
+
+    path: str  # Relative to the working folder, with forward slashes.
+    before: str | None
+    after: str | None
+    before_mode: int | None = None  # st_mode, so it also tells a symlink, whose blob is its target.
+    after_mode: int | None = None
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value or []
+
+
+Items: TypeAlias = Annotated[tuple[Prose, ...], BeforeValidator(_as_list)]
+
+
+class Report(Value):
+    """The model's own part of a fold."""
+
+    title: Prose = ""
+    task: Prose = ""
+    findings: Items = ()
+    attempted_approaches: Items = ()
+    recommendations: Items = ()
+    code_changes: Items = ()
+    assumptions: Items = ()
+    open_questions: Items = ()
+
+
+class Verdict(Value):
+    """What a council member makes of another's finding."""
+
+    finding: int
+    verdict: Literal["agree", "disagree", "unsure"]
+    evidence: Prose = ""
+    same_as: int | None = None  # Another finding that says the same.
