@@ -1,0 +1,95 @@
+"""Short names for models. Ids retire within months, so each name is an ordered list."""
+
+from collections.abc import Mapping
+
+from sidecar.core.config.providers import PROVIDERS
+from sidecar.core.config.settings import Settings
+
+DEFAULT_ALIAS = "gemini"
+
+
+def _routes(*through_openrouter: str, direct: str | None = None) -> tuple[str, ...]:
+    return (*(f"openrouter/{model}" for model in through_openrouter), *([direct] if direct else []))
+
+
+def _claude(name: str) -> tuple[str, ...]:
+    model = f"anthropic/claude-{name}"
+    return _routes(f"~{model}-latest", f"{model}-5.5", direct=f"{model}-5-5")
+
+
+BUILT_IN: Mapping[str, tuple[str, ...]] = {
+    "gemini": _routes("~google/gemini-flash-latest", "google/gemini-3.8-flash", direct="google/gemini-flash-latest"),
+    "gemini-pro": _routes(
+        "~google/gemini-pro-latest", "google/gemini-3.1-pro-preview", direct="google/gemini-pro-latest"
+    ),
+    "gpt": _routes("~openai/gpt-sol-latest", "openai/gpt-6.1-sol", "openai/gpt-5.4", direct="openai/gpt-6.1-sol"),
+    "gpt-pro": _routes("openai/gpt-6.1-sol-pro", "openai/gpt-5.4-pro", direct="openai/gpt-5.4-pro"),
+    "codex": _routes("openai/gpt-5.3-codex", direct="openai/gpt-5.3-codex"),
+    "claude": _claude("sonnet"),
+    "sonnet": _claude("sonnet"),
+    "opus": _claude("opus"),
+    "haiku": _claude("haiku"),
+    "deepseek": _routes("~deepseek/deepseek-pro-latest", "deepseek/deepseek-v4-pro", direct="deepseek/deepseek-v4-pro"),
+    "qwen": _routes("qwen/qwen3.8-max-0902"),
+    "qwen-coder": _routes("qwen/qwen3-coder-next"),
+    "qwen-flash": _routes("qwen/qwen3.8-flash"),
+    "mistral": _routes("mistralai/mistral-large-4-0"),
+    "devstral": _routes("mistralai/devstral-2512"),
+    "grok": _routes("~x-ai/grok-latest", "x-ai/grok-4.7"),
+    "kimi": _routes("~moonshotai/kimi-latest", "moonshotai/kimi-k3.1-pro"),
+    "glm": _routes("~z-ai/glm-latest", "z-ai/glm-5.3"),
+    "minimax": _routes("minimax/minimax-m3"),
+    "seed": _routes("bytedance-seed/seed-2.0-mini"),
+}
+
+# What the Node tool's setup wrote into every config.json, whether or not the user wanted those very models.
+_NODE_STOCK: Mapping[str, tuple[str, ...]] = {
+    "gemini": _routes("google/gemini-3.1-flash-lite-preview", "google/gemini-3-flash-preview"),
+    "gemini-pro": _routes("google/gemini-3.1-pro-preview", "google/gemini-3-pro-preview"),
+    "gemini-3.1": _routes("google/gemini-3.1-pro-preview"),
+    "gpt": _routes("openai/gpt-5.4", "openai/gpt-5.2-chat"),
+    "gpt-pro": _routes("openai/gpt-5.4-pro", "openai/gpt-5.2-pro"),
+    "codex": _routes("openai/gpt-5.3-codex"),
+    "claude": _routes("anthropic/claude-sonnet-4.6"),
+    "sonnet": _routes("anthropic/claude-sonnet-4.6"),
+    "opus": _routes("anthropic/claude-opus-4.6"),
+    "haiku": _routes("anthropic/claude-haiku-4.5"),
+    "deepseek": _routes("deepseek/deepseek-v3.2"),
+    "qwen": _routes("qwen/qwen3.5-397b-a17b"),
+    "qwen-coder": _routes("qwen/qwen3-coder-next"),
+    "qwen-flash": _routes("qwen/qwen3.5-flash-02-23"),
+    "mistral": _routes("mistralai/mistral-large-2512"),
+    "devstral": _routes("mistralai/devstral-2512"),
+    "grok": _routes("x-ai/grok-4.1-fast"),
+    "kimi": _routes("moonshotai/kimi-k2.5"),
+    "glm": _routes("z-ai/glm-5"),
+    "minimax": _routes("minimax/minimax-m2.5"),
+    "seed": _routes("bytedance-seed/seed-2.0-mini"),
+}
+
+
+def chosen_aliases(settings: Settings) -> dict[str, str]:
+    """The saved aliases that are the user's own choice. A few stock ids are a choice; most of the table is not."""
+    stock = {name for name, model in settings.aliases.items() if model in _NODE_STOCK.get(name, ())}
+    inherited = stock if len(stock) > len(_NODE_STOCK) // 2 else set()
+    return {name: model for name, model in settings.aliases.items() if name not in inherited}
+
+
+def alias_table(settings: Settings) -> dict[str, tuple[str, ...]]:
+    """Each alias's models, best first. A choice never falls to a different model; an inherited stock id does."""
+    table = dict(BUILT_IN)
+    chosen = chosen_aliases(settings)
+    for name, model in settings.aliases.items():
+        fallbacks = () if name in chosen else BUILT_IN.get(name, ())
+        table[name] = tuple(dict.fromkeys((model, *_at_its_maker(model), *fallbacks)))
+    # An alias may name another, as in `"review": "gpt"`.
+    return {name: table.get(models[0].lower(), models) for name, models in table.items()}
+
+
+def _at_its_maker(model: str) -> tuple[str, ...]:
+    """The same model without OpenRouter, for a user who has only the maker's key."""
+    prefix, _, rest = model.partition("/")
+    maker, _, model_id = rest.partition("/")
+    if prefix != "openrouter" or maker == prefix or maker not in PROVIDERS or not model_id or ":" in model_id:
+        return ()
+    return (rest.replace(".", "-") if maker == "anthropic" else rest,)

@@ -1,0 +1,38 @@
+"""`.env` files, as people save them."""
+
+import io
+from pathlib import Path
+
+
+def env_values(text: str) -> dict[str, str]:
+    """The variables that have a value. Nothing is expanded, and a line that does not parse is skipped."""
+    from dotenv.parser import parse_stream
+
+    entries = {entry.key: (entry.value or "").strip() for entry in parse_stream(io.StringIO(text)) if entry.key}
+    return {name: value for name, value in entries.items() if value}
+
+
+def with_variable(text: str, name: str, value: str) -> str:
+    """The same file with one variable set: in its old place, else on a new last line."""
+    from dotenv.parser import parse_stream
+
+    newline = "\r\n" if "\r\n" in text else "\n"
+    if "#" in value or "'" in value or '"' in value:
+        value = "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
+    line = f"{name}={value}{newline}"
+    pieces, replaced = [], False
+    for entry in parse_stream(io.StringIO(text)):
+        written = entry.original.string
+        if entry.key and entry.key.upper() == name.upper():
+            written = written[: written.index(entry.key)].removesuffix("'") + line
+            replaced = True
+        pieces.append(written)
+    kept = "".join(pieces)
+    if replaced:
+        return kept
+    return kept + (newline if kept and not kept.endswith("\n") else "") + line
+
+
+def read_env_text(file: Path) -> str:
+    # A comment in a legacy code page survives the round trip, and line endings are not translated.
+    return file.read_bytes().decode("utf-8-sig", "surrogateescape")

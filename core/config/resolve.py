@@ -1,0 +1,119 @@
+"""From what the user typed after `--model` to a route. Reads only local files."""
+
+from collections.abc import Sequence
+
+from sidecar.core import paths
+from sidecar.core.config.aliases import DEFAULT_ALIAS, alias_table
+from sidecar.core.config.keys import Access, find_access, key_sources, require_well_formed
+from sidecar.core.config.model_facts import Facts, cached_models, facts_of
+from sidecar.core.config.route import Route
+from sidecar.core.config.settings import load_settings
+from sidecar.core.errors import Refused
+
+
+def resolve_model(model: str | None, *, need_key: bool = True) -> Route:
+    """`model` is an alias or `provider/model`; None is the configured default."""
+    return Resolver().resolve(model, need_key=need_key)
+
+
+def next_route(route: Route) -> Route | None:
+    """The next id of the alias that lists this one, at the same provider: for when it says that this one is unknown."""
+    resolver = Resolver()
+    for models in resolver.aliases.values():
+        if route.name in models:
+            later = [name for name in models[models.index(route.name) + 1 :] if name.startswith(f"{route.provider}/")]
+            if later:
+                return resolver.first_of(later, need_key=False)
+    return None
+
+
+class Resolver:
+    """Reads the settings, keys and catalogues once, for any number of models."""
+
+    def __init__(self) -> None:
+        self.settings = load_settings()
+        self.aliases = alias_table(self.settings)
+        self._sources = key_sources()
+        self._listed: dict[str, dict[str, Facts]] = {}
+
+    def resolve(self, model: str | None, *, need_key: bool) -> Route:
+        asked = (self.settings.default or DEFAULT_ALIAS) if model is None else model.strip()
+        try:
+            route = self.first_of(self.aliases.get(asked.lower(), (asked,)), need_key=need_key)
+        except _BadName as error:
+            saved = "default" if model is None else f"aliases.{asked}" if asked.lower() in self.aliases else None
+            raise Refused(f"{error} It comes from {saved} in {paths.config_file()}." if saved else str(error)) from None
+        if need_key:
+            require_well_formed(self.access(route.provider))
+        return route
+
+    def first_of(self, models: Sequence[str], *, need_key: bool) -> Route:
+        """The first model whose provider has a key and, as far as is known, still lists it."""
+        options = [self._split(model) for model in models]
+        usable = [option for option in options if option[0].usable]
+        if need_key and not usable:
+            raise _no_key([access for access, _ in options])
+        access, wanted = (usable or options)[0]
+        listed = self.listed(access)
+        ids = [model_id for other, model_id in options if other.provider == access.provider]
+        model_id = next((model_id for model_id in ids if model_id in listed), wanted)
+        notices = access.notices
+        if model_id != wanted:
+            notices += (f"{access.provider.label} no longer lists {wanted}; using {model_id}.",)
+        facts = self.facts(access, model_id)
+        return Route(
+            provider=access.provider.name,
+            model_id=model_id,
+            wire=access.provider.wire,
+            base_url=access.base_url,
+            key=access.key,
+            key_name=access.key_name,
+            window=facts.window or access.provider.default_window,
+            window_known=facts.window is not None,
+            max_output=facts.max_output,
+            takes_images=bool(facts.images),
+            takes_pdfs=bool(facts.pdfs),
+            notices=notices,
+        )
+
+    def access(self, provider: str) -> Access:
+        return find_access(self.settings.provider(provider), self._sources)
+
+    def listed(self, access: Access) -> dict[str, Facts]:
+        name = access.provider.name
+        if name not in self._listed:
+            self._listed[name] = cached_models(name, access.base_url)
+        return self._listed[name]
+
+    def facts(self, access: Access, model_id: str) -> Facts:
+        return facts_of(access.provider, model_id, self.settings, self.listed(access))
+
+    def _split(self, model: str) -> tuple[Access, str]:
+        prefix, _, model_id = model.partition("/")
+        if not prefix or not model_id.strip("/") or not model.isprintable() or len(model.split()) > 1:
+            from difflib import get_close_matches
+
+            close = get_close_matches(model.lower()[:100], self.aliases, n=1)
+            hint = f"Did you mean {close[0]}?" if close else f"The aliases are {', '.join(self.aliases)}."
+            raise _BadName(
+                "--model must be in format provider/model (such as openrouter/google/gemini-3.8-flash) or be an "
+                f"alias, and {model[:100]!r} is neither. {hint}"
+            )
+        try:
+            return self.access(prefix), model_id
+        except Refused as error:
+            raise _BadName(f"{error} For a model on OpenRouter, write openrouter/{model}.") from None
+
+
+class _BadName(Refused):
+    """A model's name is at fault, so the message should say where that name was written."""
+
+
+def _no_key(options: Sequence[Access]) -> Refused:
+    first = options[0]
+    others = dict.fromkeys(access.key_name or "" for access in options if access.provider != first.provider)
+    also = f" {' or '.join(others)} would also do." if others else ""
+    return Refused(
+        f"{first.key_name} environment variable is required for {first.provider.label} models.{also} "
+        f"Run `sidecar setup` to save a key in {paths.keys_file()}."
+    )
