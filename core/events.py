@@ -214,6 +214,7 @@ class HistoryTrimmed(Event):
 class ToolStarted(Event):
     call_id: str
     name: str
+    subject: Prose = ""  # The path, command or query, in a few words.
 
 
 class ToolFinished(Event):
@@ -315,6 +316,7 @@ class ChildStarted(Event):
     role: Role
     agent: str
     model: str
+    checks_for: str | None = None  # The council member whose cross-check this is.
 
 
 class ChildEnded(Event):

@@ -1,0 +1,79 @@
+"""The worker's hold on one session's log: it appends, and follows what others append."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from typing import TypeVar
+
+from sidecar.core import events as e
+from sidecar.core.projections.base import Projection
+from sidecar.core.projections.conversation import Conversation
+from sidecar.core.projections.session import advance
+from sidecar.core.projections.terms import fork_of
+from sidecar.core.projections.wishes import Wishes
+from sidecar.core.session import Session
+from sidecar.core.store.store import Store
+from sidecar.core.store.writer import Writer
+
+POLL_SECONDS = 0.025
+
+T = TypeVar("T")
+P = TypeVar("P", bound=Projection)
+
+
+class Journal:
+    def __init__(self, store: Store, session_id: str, redact: Callable[[str], str], thread: Executor) -> None:
+        """`thread` is a single one, so that appends keep their order even when whoever asked has been cancelled."""
+        self.store, self.id, self._redact, self._thread = store, session_id, redact, thread
+        self.records: list[e.Record] = []
+        self.session = Session(session_id)
+        self._projections: list[Projection] = []
+        self._changed = asyncio.Event()
+        self.conversation = self.watch(Conversation())
+        self.wishes = self.watch(Wishes())
+        self._take(store.records(session_id))
+        self.fork = fork_of(self.records)
+
+    def watch(self, projection: P) -> P:
+        """Feed a projection every record, past and to come."""
+        for record in self.records:
+            projection.apply(record)
+        self._projections.append(projection)
+        return projection
+
+    async def log(self, *events: e.Event, blobs: Iterable[bytes] = ()) -> list[e.Record]:
+        return await self.write(lambda writer: writer.append(*events, blobs=blobs))
+
+    async def write(self, change: Callable[[Writer], T]) -> T:
+        """Run one transaction off the event loop. It is carried out even if the caller is cancelled."""
+
+        def transact() -> tuple[T, list[e.Record]]:
+            with self.store.writing(self.id, "worker", self._redact) as writer:
+                return change(writer), writer.records(after=len(self.records))
+
+        result, news = await asyncio.shield(asyncio.wrap_future(self._thread.submit(transact)))
+        self._take(news)
+        return result
+
+    async def catch_up(self) -> None:
+        self._take(await asyncio.wrap_future(self._thread.submit(self.store.records, self.id, len(self.records))))
+
+    async def follow(self) -> None:
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            self._take(self.store.records(self.id, len(self.records)))
+
+    async def until(self, condition: Callable[[], object]) -> None:
+        while not condition():
+            await self._changed.wait()
+
+    def _take(self, records: list[e.Record]) -> None:
+        for record in records:
+            if record.seq > self.session.seq:
+                self.records.append(record)
+                advance(self.session, record)
+                for projection in self._projections:
+                    projection.apply(record)
+        if records:
+            self._changed.set()
+            self._changed = asyncio.Event()

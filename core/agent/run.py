@@ -1,0 +1,61 @@
+"""One run of a session, as its engine and tools see it."""
+
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sidecar.core import events as e
+from sidecar.core.agent.journal import Journal
+from sidecar.core.agent.rights import decide
+from sidecar.core.agent.tools.base import ToolRefused
+from sidecar.core.config.redaction import Redactor
+from sidecar.core.live import LiveWriter
+from sidecar.core.projections.terms import parent_of, terms_of
+from sidecar.core.projections.wishes import scope_of
+from sidecar.core.values import Parent
+
+
+@dataclass
+class Run:
+    journal: Journal
+    redact: Redactor
+    live: LiveWriter
+    cleanup: AsyncExitStack = field(default_factory=AsyncExitStack)  # Unwound before the run's end is logged.
+
+    def __post_init__(self) -> None:
+        self.fork = self.journal.fork
+        self.terms = terms_of(self.journal.records)
+        self.root = Path(self.fork.workdir)  # The project, or its isolated copy.
+
+    @property
+    def id(self) -> str:
+        return self.journal.id
+
+    @property
+    def parent(self) -> Parent | None:
+        return parent_of(self.journal.records)
+
+    async def notice(self, text: str, *, in_fold: bool = False) -> None:
+        await self.journal.log(e.Noticed(text=text, in_fold=in_fold))
+
+    async def permit(self, call_id: str, permission: str, subject: str, diff: str = "") -> None:
+        """Return when the agent may do this, asking the user if its rules say so. Raise ToolRefused otherwise."""
+        agent, wishes = self.terms.agent, self.journal.wishes
+        action = decide(agent, permission, subject)
+        if action == "allow" or (action == "ask" and scope_of(permission, self.redact(subject)) in wishes.allowed):
+            return
+        if permission == "outside" and (action == "deny" or self.terms.mode == "headless"):
+            raise ToolRefused(f"{subject} is outside the project, {self.root}.")
+        if action == "deny":
+            raise ToolRefused(f"The {agent.name} agent is not allowed this ({permission}: {subject}).")
+        if self.terms.mode == "headless":
+            raise ToolRefused(f"This needs approval ({permission}: {subject}), and nobody can be asked headless.")
+        question = e.ApprovalAsked(call_id=call_id, permission=permission, subject=subject, diff=diff)
+        (asked,) = await self.journal.log(question)
+        await self.journal.until(lambda: asked.seq in wishes.answers or wishes.fold)
+        answer = wishes.answers.get(asked.seq)
+        if answer is None:
+            answer = e.ApprovalAnswered(question=asked.seq, decision="deny", reason="The session is folding.")
+            await self.journal.log(answer)
+        if answer.decision == "deny":
+            raise ToolRefused("The user denied this." + (f" Reason: {answer.reason}" if answer.reason else ""))

@@ -1,0 +1,51 @@
+"""The conversation in the order that the model meets it."""
+
+from sidecar.core import events as e
+from sidecar.core.projections.base import Projection
+from sidecar.core.values import ToolCall
+
+
+class Conversation(Projection):
+    def __init__(self) -> None:
+        self.records: list[e.Record] = []  # Forked, MessageSent, ModelReplied and ToolFinished.
+        self.undelivered: list[e.Record] = []
+        self.open_calls: dict[str, ToolCall] = {}
+        self.started_calls: set[str] = set()
+        self.trimmed = e.HistoryTrimmed(results_through=0)
+
+    def apply(self, record: e.Record) -> None:
+        event = record.event
+        kind = type(event)
+        if kind is e.ModelAsked:
+            # A message sent in the middle of a step takes its place after that step's results.
+            self.records += self.undelivered
+            self.undelivered = []
+        elif kind is e.MessageSent:
+            self.undelivered.append(record)
+        elif kind is e.Forked:
+            self.records.append(record)
+        elif isinstance(event, e.ModelReplied):
+            self.records.append(record)
+            self.open_calls.update((call.id, call) for call in event.calls)
+        elif isinstance(event, e.ToolStarted):
+            self.started_calls.add(event.call_id)
+        elif isinstance(event, e.ToolFinished):
+            self.records.append(record)
+            self.open_calls.pop(event.call_id, None)
+            self.started_calls.discard(event.call_id)
+        elif isinstance(event, e.HistoryTrimmed):
+            self.trimmed = event
+
+    def last_answer(self) -> tuple[int, str]:
+        """The last complete reply in words, joined to the pieces that the output limit cut before it, and its place."""
+        seq, pieces = 0, list[str]()
+        for record in reversed(self.records):
+            reply = record.event
+            if not isinstance(reply, e.ModelReplied):
+                continue
+            if pieces and reply.finish != "length":
+                break
+            if pieces or (reply.text.strip() and reply.finish != "interrupted"):
+                seq = seq or record.seq
+                pieces.append(reply.text)
+        return seq, "".join(reversed(pieces)).strip()

@@ -1,0 +1,38 @@
+"""Setting a model's words into a fold so that they cannot pass for Sidecar's own."""
+
+import re
+from collections.abc import Sequence
+
+from sidecar.core.text import one_line, printable
+
+_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
+_MARKERS = re.compile(
+    r"SIDECAR_(?:FOLD|CONFIG_UPDATE)|FILE\s+CONFLICT\s+WARNING|Drift\s+Warning|Sidecar\s+(?:Results|Log)\b"
+    r"|(?i:(?<=\*\*)(?:Context\s+Age|Files\s+Modified|Status|Commands\s+Run|Failed\s+Tools|Usage)(?=:?\*\*))"
+)
+
+
+def _defused(text: str) -> str:
+    return _MARKERS.sub(lambda marker: f"quoted {' '.join(re.split(r'[ _]', marker[0].lower()))}", text)
+
+
+def quoted(text: str) -> str:
+    """Sidecar's own lines start at the margin, so no later line of this text does."""
+    lines = _defused(printable(_INVISIBLE.sub("", text))).strip().splitlines()
+    return "\n".join(f"  {line}" if line and number else line for number, line in enumerate(lines))
+
+
+def quoted_line(text: str, width: int = 160) -> str:
+    return _defused(one_line(_INVISIBLE.sub("", text[: width * 8]), width))
+
+
+def section(label: str, items: Sequence[str]) -> list[str]:
+    """A labelled part of the fold, or nothing when it is empty."""
+    texts = [text for text in map(quoted, items) if text]
+    if len(texts) == 1:
+        return [f"**{label}:**" + ("\n  " if "\n" in texts[0] else " ") + texts[0]]
+    return [listed(label, texts)] if texts else []
+
+
+def listed(label: str, lines: Sequence[str]) -> str:
+    return "\n".join([f"**{label}:**", *(f"- {line}" for line in lines)])

@@ -1,0 +1,20 @@
+"""The text by which a session can be found."""
+
+from sidecar.core import events as e
+
+
+def searchable_text(event: e.Event) -> str:
+    kind = type(event)
+    if kind not in (e.Forked, e.MessageSent, e.ModelReplied, e.Folded, e.ChildEnded):
+        return ""
+    match event:
+        case e.Forked():
+            return event.briefing
+        case e.ModelReplied() | e.MessageSent(kind="user"):
+            return event.text
+        case e.ChildEnded():
+            return "\n".join(event.findings)
+        case e.Folded():
+            values = event.report.model_dump().values()
+            return "\n".join(value if isinstance(value, str) else "\n".join(value) for value in values).strip()
+    return ""

@@ -1,0 +1,64 @@
+"""The SQLite file: connections, transactions, and what its failures mean to a person."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from sqlalchemy import Connection, QueuePool, create_engine
+from sqlalchemy.exc import DBAPIError
+
+from sidecar.core.errors import Refused
+
+BUSY_SECONDS = 60
+
+
+class StoreError(Refused):
+    """The store cannot be read or written."""
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
+
+    def _connect(self) -> sqlite3.Connection:
+        # Transactions are begun by hand: the driver's own are deferred, and fail when another writer comes first.
+        connection = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        connection.execute("PRAGMA synchronous=FULL")
+        return connection
+
+    @contextmanager
+    def connected(self, begin: str | None = None) -> Iterator[Connection]:
+        try:
+            with self._engine.begin() as connection:
+                if begin:
+                    connection.exec_driver_sql(begin)
+                yield connection
+        except DBAPIError as error:
+            raise StoreError(self._explain(error.orig)) from error
+
+    def snapshot(self) -> AbstractContextManager[Connection]:
+        return self.connected("BEGIN")
+
+    def transaction(self) -> AbstractContextManager[Connection]:
+        return self.connected("BEGIN IMMEDIATE")
+
+    def revision(self) -> str:
+        with self.connected() as connection:
+            return str(connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar())
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _explain(self, error: BaseException | None) -> str:
+        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+            case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+                advice = "The disk may be full: free some space and try again."
+            case sqlite3.SQLITE_BUSY:
+                advice = f"Another program has held it for {BUSY_SECONDS} seconds: close that and try again."
+            case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_READONLY | sqlite3.SQLITE_PERM:
+                advice = "Check its permissions, or set SIDECAR_DATA_DIR to a folder that you can write to."
+            case _:
+                advice = "It is damaged or is not a Sidecar store. Restore a backup, or move it aside to start anew."
+        return f"Cannot use the store {self.path}: {error}. It was left as it was. {advice}"

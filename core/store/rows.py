@@ -1,0 +1,54 @@
+"""Events and sessions as rows, and back."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import xxhash
+from pydantic import ValidationError
+from sqlalchemy import Connection, bindparam, select
+
+from sidecar.core.events import TYPES, Record
+from sidecar.core.session import Session
+from sidecar.core.store.database import StoreError
+from sidecar.core.store.tables import events
+
+EVENTS_AFTER = (
+    select(events)
+    .where(events.c.session_id == bindparam("session_id"), events.c.seq > bindparam("after"))
+    .order_by(events.c.seq)
+)
+
+
+def chained(previous: str, fields: Sequence[Any]) -> str:
+    """The checksum of a row's other columns, chained to the row before."""
+    return xxhash.xxh3_64_hexdigest("\n".join([previous, *map(str, fields)]).encode())
+
+
+def record_from(row: Sequence[Any]) -> Record:
+    session_id, seq, at, name, version, actor, payload, _ = row
+    kind = TYPES.get(name)
+    if kind is None or version != kind.version:
+        raise StoreError(f"Session {session_id}, event {seq}: {name} version {version} is unknown to this Sidecar.")
+    try:
+        return Record(session_id, seq, at, actor, kind.model_validate_json(payload))
+    except ValidationError as error:
+        raise StoreError(f"Session {session_id}, event {seq} is damaged: {error.errors()[0]['msg']}.") from error
+
+
+def read_records(connection: Connection, session_id: str, after: int = 0) -> list[Record]:
+    return [record_from(row) for row in connection.execute(EVENTS_AFTER, {"session_id": session_id, "after": after})]
+
+
+def session_row(session: Session, checksum: str, fold: str | None) -> dict[str, Any]:
+    return {
+        "id": session.id,
+        "project": session.project,
+        "parent_id": session.parent_id,
+        "status": session.status,
+        "created_at": session.created_at,
+        "updated_at": session.updated_at,
+        "checksum": checksum,
+        "state": json.dumps(vars(session)),
+        "fold": fold,
+    }

@@ -1,0 +1,154 @@
+"""The store. Listing sessions and reading a fold load nothing about events, which keeps those commands quick."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sqlalchemy import ColumnElement, select
+
+from sidecar.core.errors import Refused
+from sidecar.core.paths import store_file
+from sidecar.core.session import Session
+from sidecar.core.store.database import Database, StoreError
+from sidecar.core.store.search import matching
+from sidecar.core.store.tables import REVISION, blobs, events, sessions
+
+if TYPE_CHECKING:
+    from sidecar.core.events import Event, Record
+    from sidecar.core.store.writer import Writer
+    from sidecar.core.values import Actor
+
+CRASHED = "The worker died before the session ended (it was killed, or the machine restarted)."
+
+
+def open_store() -> Store:
+    return _open(store_file())
+
+
+@cache
+def _open(path: Path) -> Store:
+    if not path.exists():
+        from sidecar.core.store.schema import create
+
+        create(path)
+    database = Database(path)
+    if database.revision() != REVISION:
+        from sidecar.core.store.schema import upgrade
+
+        upgrade(database)
+    return Store(database)
+
+
+def session_from(state: str) -> Session:
+    try:
+        return Session(**json.loads(state))
+    except (ValueError, TypeError) as error:
+        raise StoreError("The stored session list is damaged. Run `sidecar replay --rebuild`.") from error
+
+
+def _starts_with(column: ColumnElement[str], prefix: str) -> ColumnElement[bool]:
+    return column.between(prefix, prefix + "\U0010ffff")
+
+
+class Store:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    @contextmanager
+    def writing(self, session_id: str, actor: Actor, redact: Callable[[str], str]) -> Iterator[Writer]:
+        """One transaction: what is checked inside it still holds when the events are appended."""
+        from sidecar.core.store.writer import Writer
+
+        with self.database.transaction() as connection:
+            yield Writer(connection, session_id, actor, redact)
+
+    def session(self, prefix: str) -> Session:
+        """The one session whose id starts so, with a true status."""
+        prefix = prefix.strip().lower()
+        found = self._select(_starts_with(sessions.c.id, prefix), limit=6) if prefix else []
+        if not found:
+            raise Refused(f"Session '{prefix}' not found. `sidecar list --all` shows the ids.")
+        if len(found) > 1:
+            raise Refused(f"'{prefix}' fits several sessions ({', '.join(s.id for s in found)}). Give more of the id.")
+        if found[0].running and self._record_crash(found[0].id):
+            self.record_crashes()  # Its children died with it.
+            return self.session(prefix)
+        return found[0]
+
+    def sessions(
+        self,
+        *,
+        projects: Sequence[Path] = (),
+        under: Path | None = None,
+        status: str | None = None,
+        search: str | None = None,
+        parent_id: str | None = None,
+        limit: int | None = None,
+    ) -> list[Session]:
+        """Newest first. `projects` and `under` widen one another; the other filters narrow."""
+        self.record_crashes()
+        conditions = []
+        if projects:
+            here: ColumnElement[bool] = sessions.c.project.in_([str(project) for project in projects])
+            conditions.append(here | _starts_with(sessions.c.project, f"{under}{os.sep}") if under else here)
+        if status:
+            conditions.append(sessions.c.status == status)
+        if search:
+            conditions.append(matching(search))
+        if parent_id:
+            conditions.append(sessions.c.parent_id == parent_id)
+        return self._select(*conditions, limit=limit)
+
+    def descendants(self, session_id: str) -> list[Session]:
+        children = self._select(sessions.c.parent_id == session_id)
+        return [found for child in reversed(children) for found in (child, *self.descendants(child.id))]
+
+    def active_since(self, at: str) -> list[Session]:
+        """Sessions of any project that are running, or that logged something since then."""
+        return self._select((sessions.c.updated_at >= at) | (sessions.c.status == "running"))
+
+    def fold(self, session_id: str) -> str | None:
+        with self.database.connected() as connection:
+            fold: str | None = connection.scalar(select(sessions.c.fold).where(sessions.c.id == session_id))
+        return fold
+
+    def records(self, session_id: str, after: int = 0, only: Sequence[type[Event]] = ()) -> list[Record]:
+        from sidecar.core.store.rows import EVENTS_AFTER, record_from
+
+        query = EVENTS_AFTER.where(events.c.type.in_([kind.__name__ for kind in only])) if only else EVENTS_AFTER
+        with self.database.connected() as connection:
+            rows = connection.execute(query, {"session_id": session_id, "after": after}).all()
+        return [record_from(row) for row in rows]
+
+    def blob(self, blob_id: str) -> bytes:
+        with self.database.connected() as connection:
+            data: bytes | None = connection.scalar(select(blobs.c.data).where(blobs.c.id == blob_id))
+        if data is None:
+            raise StoreError(f"Blob {blob_id} is missing from the store. `sidecar replay --verify` shows the damage.")
+        return data
+
+    def record_crashes(self) -> None:
+        for session in self._select(sessions.c.status == "running"):
+            self._record_crash(session.id)
+
+    def _record_crash(self, session_id: str) -> bool:
+        """Whether nobody holds the session. If it still shows as running then, it has crashed."""
+        from sidecar.core.store.life import holding
+
+        with holding(session_id) as abandoned:
+            if abandoned:
+                with self.writing(session_id, "worker", str) as writer:
+                    if writer.exists and writer.session.running:
+                        writer.end("crashed", CRASHED)
+            return abandoned
+
+    def _select(self, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Session]:
+        query = select(sessions.c.state).where(*conditions).order_by(sessions.c.created_at.desc()).limit(limit)
+        with self.database.connected() as connection:
+            return [session_from(state) for state in connection.scalars(query)]

@@ -1,0 +1,104 @@
+"""Appending to one session's log. Its stored projections change in the same transaction."""
+
+from collections.abc import Callable, Iterable
+
+from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy.dialects.sqlite import insert
+
+from sidecar.core import events as e
+from sidecar.core.clock import now
+from sidecar.core.errors import Refused
+from sidecar.core.projections.conversation import Conversation
+from sidecar.core.projections.ending import loose_ends, word_to_parent
+from sidecar.core.projections.fold import render_fold
+from sidecar.core.projections.search import searchable_text
+from sidecar.core.projections.session import advance
+from sidecar.core.projections.wishes import Wishes
+from sidecar.core.session import Session
+from sidecar.core.store import tables
+from sidecar.core.store.rows import chained, read_records, session_row
+from sidecar.core.store.search import indexed, row_id
+from sidecar.core.store.store import session_from
+from sidecar.core.values import Actor, EndStatus, blob_id
+
+_row = tables.sessions.c
+_HEAD = select(_row.number, _row.checksum, _row.state).where(_row.id == bindparam("id"))
+_SAVE = update(tables.sessions).where(_row.number == bindparam("key"))
+_ADD_EVENT = tables.events.insert()
+_ADD_BLOB = insert(tables.blobs).on_conflict_do_nothing()
+_ADD_USE = insert(tables.blob_uses).on_conflict_do_nothing()
+_ADD_TEXT = tables.search.insert()
+
+
+class Writer:
+    def __init__(self, connection: Connection, session_id: str, actor: Actor, redact: Callable[[str], str]) -> None:
+        self._connection, self._actor, self._redact = connection, actor, redact
+        head = connection.execute(_HEAD, {"id": session_id}).first()
+        self._number: int | None = head.number if head else None
+        self._checksum: str = head.checksum if head else ""
+        self.session = session_from(head.state) if head else Session(session_id)
+
+    @property
+    def exists(self) -> bool:
+        return self._number is not None
+
+    def records(self, after: int = 0) -> list[e.Record]:
+        return read_records(self._connection, self.session.id, after)
+
+    def other(self, session_id: str) -> "Writer":
+        """Another session's log, in this same transaction."""
+        return Writer(self._connection, session_id, self._actor, self._redact)
+
+    def require_running(self) -> None:
+        if not self.session.running:
+            session = self.session
+            raise Refused(f"Session {session.id} has ended ({session.status}). Use `sidecar resume {session.id}`.")
+
+    def append(self, *events: e.Event, blobs: Iterable[bytes] = (), at: str | None = None) -> list[e.Record]:
+        if not events:
+            return []
+        if self.exists == isinstance(events[0], e.Forked):
+            raise Refused(f"Session {self.session.id} {'already exists' if self.exists else 'has been deleted'}.")
+        for data in blobs:
+            self._connection.execute(_ADD_BLOB, {"id": blob_id(data), "data": data})
+        records = [self._insert(event, at or now()) for event in events]
+        fold = None if self.session.running else render_fold(self.records(), self.session)
+        row = session_row(self.session, self._checksum, fold)
+        if self._number is None:
+            self._number = self._connection.execute(tables.sessions.insert(), row).lastrowid
+        else:
+            self._connection.execute(_SAVE, {"key": self._number, **row})
+        index_records(self._connection, self._number, records)
+        return records
+
+    def end(self, status: EndStatus, reason: str | None = None, at: str | None = None) -> None:
+        """Close the run and tell its parent. An abort that came first decides the status, so there is only one."""
+        records = self.records()
+        wishes = Wishes.of(records)
+        ended = (
+            e.Ended(status="aborted", reason=wishes.abort) if wishes.abort else e.Ended(status=status, reason=reason)
+        )
+        records += self.append(*loose_ends(Conversation.of(records), wishes), ended, at=at)
+        if self.session.parent_id and (parent := self.other(self.session.parent_id)).exists:
+            parent.append(word_to_parent(records, self.session, ended))
+
+    def _insert(self, event: e.Event, at: str) -> e.Record:
+        kind, session = type(event), self.session
+        payload = event.model_dump_json(context=self._redact)
+        fields = (session.id, session.seq + 1, at, kind.__name__, kind.version, self._actor, payload)
+        self._checksum = chained(self._checksum, fields)
+        self._connection.execute(_ADD_EVENT, dict(zip(tables.events.c.keys(), (*fields, self._checksum), strict=True)))
+        record = e.Record(session.id, session.seq + 1, at, self._actor, kind.model_validate_json(payload))
+        advance(session, record)
+        return record
+
+
+def search_rows(number: int, records: Iterable[e.Record]) -> dict[int, str]:
+    return {row_id(number, record.seq): indexed(text) for record in records if (text := searchable_text(record.event))}
+
+
+def index_records(connection: Connection, number: int, records: list[e.Record]) -> None:
+    if texts := search_rows(number, records):
+        connection.execute(_ADD_TEXT, [{"rowid": key, "text": text} for key, text in texts.items()])
+    if uses := [{"session_id": r.session_id, "blob_id": blob} for r in records for blob in r.event.blobs()]:
+        connection.execute(_ADD_USE, uses)

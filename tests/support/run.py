@@ -1,0 +1,52 @@
+"""A live `Run` in the test's own process, on a real store, for trying tools without a model."""
+
+import asyncio
+import secrets
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+
+from sidecar.core import events as e
+from sidecar.core.agent.journal import Journal
+from sidecar.core.agent.rights import built_in_agent
+from sidecar.core.agent.run import Run
+from sidecar.core.config.redaction import redactor_for
+from sidecar.core.live import LiveWriter
+from sidecar.core.store.life import holding
+from sidecar.core.store.store import open_store
+from sidecar.core.values import ToolCall, blob_id
+
+INSTRUCTIONS = b"Be brief."
+
+
+def forked(project, agent="build", **fields):
+    defaults = {
+        "model": "openrouter/test/model",
+        "agent": built_in_agent(agent) if isinstance(agent, str) else agent,
+        "mode": "interactive" if agent == "chat" else "headless",
+        "instructions": blob_id(INSTRUCTIONS),
+        "briefing": "Check the cart",
+        "project": str(project),
+    }
+    return e.Forked(**defaults | fields)
+
+
+def tool_call(name, **arguments):
+    return ToolCall(id=f"call_{secrets.token_hex(4)}", name=name, arguments=arguments)
+
+
+@asynccontextmanager
+async def running(project, agent="build", **fields):
+    """The session ends `complete` on the way out."""
+    store, session_id, redact = open_store(), secrets.token_hex(4), redactor_for(project)
+    with holding(session_id), ThreadPoolExecutor(1) as thread:
+        with store.writing(session_id, "cli", redact) as writer:
+            writer.append(forked(project, agent, **fields), blobs=[INSTRUCTIONS])
+        run = Run(Journal(store, session_id, redact, thread), redact, LiveWriter(session_id))
+        follower = asyncio.create_task(run.journal.follow())
+        try:
+            async with run.cleanup:
+                yield run
+        finally:
+            follower.cancel()
+            run.live.close()
+            await run.journal.write(lambda writer: writer.end("complete"))
