@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -82,6 +82,14 @@ def find_access(provider: Provider, sources: list[Source] | None = None) -> Acce
         configured=bool(key or (not provider.needs_key and (address or not provider.address_name))),
         notices=tuple(notices),
     )
+
+
+def access_with(provider: Provider, key: str) -> Access:
+    """How this key is used: with the source that holds it, else as if it had been saved."""
+    names = [name.upper() for name in provider.key_names]
+    source = next((source for source in key_sources() if key in map(source.values.get, names)), None)
+    access = find_access(provider, [source or _saved_source()])
+    return replace(access, key=key)
 
 
 def all_access() -> list[Access]:
