@@ -1,0 +1,48 @@
+"""OpenRouter, which states what each request cost."""
+
+from collections.abc import AsyncIterator
+from typing import Any
+
+import httpx2
+from openai.types.chat import ChatCompletionChunk
+from pydantic_ai.models import Model
+from pydantic_ai.models.openrouter import OpenRouterModel, OpenRouterModelSettings, OpenRouterStreamedResponse
+from pydantic_ai.providers.openrouter import OpenRouterProvider
+from pydantic_ai.settings import ModelSettings
+
+from sidecar.core.agent.engines.builtin.request import Request
+from sidecar.core.agent.engines.builtin.wires.openai_sdk import CHAT_PROFILE, sdk
+from sidecar.core.config.route import Route
+
+_FINISH_REASONS = ("stop", "length", "tool_calls", "content_filter", "error")
+
+
+class _Stream(OpenRouterStreamedResponse):
+    """The library's own fails on an empty or unusual finish reason, and takes a cost of 0 for no cost."""
+
+    def validate_chunks(self) -> Any:
+        self._response = self._tidied(self._response)  # type: ignore[assignment]
+        return super().validate_chunks()  # type: ignore[no-untyped-call]
+
+    async def _tidied(self, chunks: Any) -> AsyncIterator[ChatCompletionChunk]:
+        async for chunk in chunks:
+            for choice in chunk.choices or ():
+                if choice.finish_reason not in _FINISH_REASONS:
+                    choice.finish_reason = "stop" if choice.finish_reason else None
+            if getattr(chunk.usage, "cost", None) == 0:
+                self.provider_details = {**(self.provider_details or {}), "cost": 0.0}
+            yield chunk
+
+
+class _Model(OpenRouterModel):
+    @property
+    def streamed_response_cls(self) -> type[OpenRouterStreamedResponse]:
+        return _Stream
+
+
+def connect(route: Route, http: httpx2.AsyncClient) -> Model:
+    return _Model(route.model_id, provider=OpenRouterProvider(openai_client=sdk(route, http)), profile=CHAT_PROFILE)
+
+
+def settings(request: Request) -> ModelSettings:
+    return OpenRouterModelSettings(cache=True, openai_prompt_cache_key=request.cache_key[:64])

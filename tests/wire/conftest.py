@@ -1,0 +1,33 @@
+import asyncio
+
+import pytest
+
+from tests.support.provider import Provider
+from tests.wire.talk import MODELS, Talk
+
+
+@pytest.fixture
+def provider():
+    with Provider() as provider:
+        yield provider
+
+
+@pytest.fixture
+def talk_to(provider):
+    """Starts conversations, given the names of their models."""
+    talks = []
+
+    def start(model, **changes):
+        talks.append(Talk(runner, provider, model, **changes))
+        return talks[-1]
+
+    with asyncio.Runner() as runner:
+        yield start
+        for talk in talks:
+            runner.run(talk.client.close())
+
+
+@pytest.fixture(params=MODELS)
+def talk(request, talk_to):
+    """A conversation on each wire in turn."""
+    return talk_to(request.param)
