@@ -10,6 +10,7 @@ import base64
 import os
 import random
 import re
+import string
 import sysconfig
 import tempfile
 import time
@@ -41,6 +42,8 @@ def samples() -> Iterator[tuple[str, str]]:
     yield "base64", noise(generator, SIZE)
     for unit in REPEATED:
         yield f"{unit!r} repeated", unit * (SIZE // len(unit))
+    yield "every character, then 'key_' repeated", string.printable + "key_" * (SIZE // 4)
+    yield "near misses, each judged", "a_key=abcd\n" * (SIZE // 11)
     yield "nothing but secrets", "".join(f"API_KEY=k{noise(generator, 32)}\n" for _ in range(SIZE // 42))
 
 

@@ -43,7 +43,7 @@ BUILT_IN: Mapping[str, tuple[str, ...]] = {
 }
 
 # What the Node tool's setup wrote into every config.json, whether or not the user wanted those very models.
-_NODE_STOCK: Mapping[str, tuple[str, ...]] = {
+NODE_STOCK: Mapping[str, tuple[str, ...]] = {
     "gemini": _routes("google/gemini-3.1-flash-lite-preview", "google/gemini-3-flash-preview"),
     "gemini-pro": _routes("google/gemini-3.1-pro-preview", "google/gemini-3-pro-preview"),
     "gemini-3.1": _routes("google/gemini-3.1-pro-preview"),
@@ -70,8 +70,8 @@ _NODE_STOCK: Mapping[str, tuple[str, ...]] = {
 
 def chosen_aliases(settings: Settings) -> dict[str, str]:
     """The saved aliases that are the user's own choice. A few stock ids are a choice; most of the table is not."""
-    stock = {name for name, model in settings.aliases.items() if model in _NODE_STOCK.get(name, ())}
-    inherited = stock if len(stock) > len(_NODE_STOCK) // 2 else set()
+    stock = {name for name, model in settings.aliases.items() if model in NODE_STOCK.get(name, ())}
+    inherited = stock if len(stock) > len(NODE_STOCK) // 2 else set()
     return {name: model for name, model in settings.aliases.items() if name not in inherited}
 
 

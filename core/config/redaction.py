@@ -20,6 +20,7 @@ _PLACEHOLDER = r"\[REDACTED:[a-z-]{1,20}:[0-9a-f]{8}\]"
 _PRIVATE_KEY = "private-key"
 _SHORTEST_SECRET = 4
 _SALT_BYTES = 32
+_ENDS_A_WORD = b" \t\r\n\"'`\\@"
 
 
 class Redactor:
@@ -49,13 +50,14 @@ class Redactor:
     def has_placeholder(text: str) -> bool:
         return has_placeholder(text)
 
-    def _redact(self, text: str, placeholders: dict[str, str]) -> str:
+    def _redact(self, text: str, placeholders: dict[str, str], *, again: bool = True) -> str:
         if len(text) < _SHORTEST_SECRET:
             return text
         view = _byte_view(text)
         key_lines = set(private_key_spans(view))
         spans = [*key_lines, *self._known_spans(text), *secret_spans(text, view)]
-        pieces, position = [], 0
+        pieces: list[str] = []
+        position, split_a_word = 0, False
         for start, end in _merged(spans, view):
             secret = text[start:end]
             if secret not in placeholders:
@@ -64,7 +66,10 @@ class Redactor:
                 placeholders[secret] = f"[REDACTED:{kind}:{digest.hexdigest()}]"
             pieces += (text[position:start], placeholders[secret])
             position = end
-        return "".join([*pieces, text[position:]]) if pieces else text
+            split_a_word = split_a_word or view[end : end + 1] not in _ENDS_A_WORD or view[start - 1 : start].isalnum()
+        redacted = "".join([*pieces, text[position:]])
+        # What is left of a split word may be a token, now that it stands alone.
+        return self._redact(redacted, placeholders, again=False) if split_a_word and again else redacted
 
     def _known_spans(self, text: str) -> Iterator[Span]:
         for value in self._known:

@@ -47,7 +47,8 @@ def named(name: str) -> Named | None:
             return None
         if before in _HARMLESS_BEFORE:
             continue
-        if word.endswith(_PASSWORD_ENDINGS) or (word in ("pass", "pwd") and before not in ("", "old")):
+        ends_longer_name = 0 < index == len(words) - 1  # Not the shell's `PWD`, nor `pass_count`.
+        if word.endswith(_PASSWORD_ENDINGS) or (word in ("pass", "pwd") and ends_longer_name):
             return "password"
         if word.endswith(_CREDENTIAL_ENDINGS) or word in _CREDENTIAL_WORDS:
             return "credential"
@@ -61,8 +62,8 @@ def is_literal(value: str) -> bool:
     return not (
         value.lower() in _NOT_VALUES
         or re.match(
-            r"\$[{(]|\$[A-Za-z_]+$|\$[A-Z_][A-Z_\d]*\b|%[(\w]\w*[%)]|%s|[#]?\{.*\}|\{\{|<.*>$|<[\w-]+$|-----|[\W_xX]+$"
-            r"|(?:~|\.{1,2}|[A-Z]:)[/\\]|/[a-z_.-]+(?:/[\w.-]+)*/?$|/(?:home|Users)/|https?://|op://"
+            r"\$[{(]|\$[A-Za-z_]+$|\$[A-Z_][A-Z_\d]*\b|%\(|%[A-Za-z_]\w*%$|%s$|[#]?\{.*\}|\{\{|<.*>$|<[\w-]+$|-----|[\W_xX]+$"
+            r"|(?:~|\.{1,2}|[A-Z]:)[/\\]|/[a-z_.-]+(?:/[\w.-]+)*/?$|/(?:home|Users)/|https?://|op://|[\s,)]|\+.*\+$|\\u"
             r"|(?:process\.env|os\.environ|self|this|settings|config|env|secrets|var)[.\[]",
             value,
         )

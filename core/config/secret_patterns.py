@@ -45,21 +45,40 @@ _STARTS_WORD = r"(?:(?<![A-Za-z0-9]{0})|(?<=\\[nrt]{0})|(?<=%[23][0-9A-D]{0})|(?
 
 _URL_PASSWORD = rb"://[^\s:/@\"'\\]{0,128}+:([^\s/\"'\\]{1,256})@[\w\[$]"
 
-_NAME_WORDS = (b"key", b"token", b"secret", b"pass", b"pwd", b"credential", b"auth")
+# What a secret's name holds, and what must follow or precede that word. `key` alone names nothing secret.
+_NAME_WORDS = (
+    (b"key", rb"(?<=[\w-]key)"),
+    (b"token", rb"(?!s|iz)"),
+    (b"secret", b""),
+    (b"pass", b""),
+    (b"pwd", b""),
+    (b"credential", b""),
+    (b"auth", rb"(?!or(?!ization))"),
+)
 _NAME_CHARACTERS = (string.ascii_letters + string.digits + "_-").encode()
 _ASSIGNMENT = rb"""
     [\w-]{0,24}+ (?P<name_end>) \\?+["']?+ \]?+
     (?P<sign> [ \t]{0,20}+ (?: =>?+ | :=?+ ) (?:\ str\ =|\ string\ =)?+ [ \t]{0,20}+ )
-    (?: \\" (?P<escaped> [^"\n]{4,4096}? ) \\"
-      | [bru]?+ " (?P<double> (?:[^"\\\n]|\\.){4,4096}+ ) "
-      | [bru]?+ ' (?P<single> [^'\n]{4,4096}+ ) '
+    (?: \\" (?P<escaped> [^"\n]{5,}+ ) (?<=\\) "
+      | [bru]?+ " (?P<double> (?=[^"]{4}) [^"\\\n]*+ (?:\\.[^"\\\n]*+){0,64} ) "
+      | [bru]?+ ' (?P<single> [^'\n]{4,}+ ) '
       | (?! [=(\[{] | [a-z_.]++ (?: [(\[] (?:[\s"']|[\w.]*+[)\],\s]) | [,)] (?!\w) ) )
-        (?P<bare> [^\s"'`\\]{4} (?: [^\s"'`\\]+ | \\(?![nrtu"'\\]) | ["'`](?=\w) ){0,16} )
+        (?P<bare> (?=[^\s"'`\\]\S{3}) (?:
+            [^\s"'`\\,;&]++
+          | [,;&] (?! [a-z_-]{3,40}+[=:] | ["'] )  # Unless the next setting of a query or a list starts here.
+          | \\ (?! [nrtu"'\\] )
+          | ["'`] (?=\w)
+        ){1,200} )
     )
 """
 
+# A call, an attribute, a variable, a number, or several statements.
+_CODE = rb"[\w.]++[(\[]|[A-Za-z_]\w*+\.[A-Za-z_][\w.]*+$|[A-Za-z_]++$|[a-z]\w*_[a-z]{3,}$|0x|[^,;]*+[,;]"
+
 _KEY_MARKER = rb"-----(BEGIN|END) [A-Z0-9 ]{0,16}PRIVATE KEY(?: BLOCK)?-----"
-_KEY_LINE = rb"(?:\\[nrt]|(?<![A-Za-z0-9+/\\]))((?:[A-Za-z0-9+/]|\\/){32,}+={0,2})(?![\w:]|\.\w|-(?!----))"
+_KEY_LINE = rb"(?:\\[nrt]|(?<![A-Za-z0-9+/\\]))((?>(?:[A-Za-z0-9+/]|\\/){32,}={0,2}))(?![\w:]|\.\w|-(?!----))"
+_NEXT_LINE = rb"(?:[\s\"'`,]|\\+[rn]|\+(?=\s))+(.*?)(?:[\"'`\r\n]|\\+[rn\"]|\Z)"
+_LAST_WORD = rb"(?:^|[\t:?-]|\\t) *([A-Za-z0-9+/]+=*) *$"
 _KEY_LINE_GAP = 300  # Room for a path and a line number, or for an encrypted key's headers.
 _LONGEST_KEY = 16_384
 
@@ -78,7 +97,8 @@ def _token_patterns() -> list[tuple[str, bytes, bytes]]:
 
 
 def _matches(view: bytes, literal: bytes, pattern: bytes, flags: int = 0) -> Iterator[re.Match[bytes]]:
-    first = view.find(literal)
+    # Looking for one byte is some twenty times faster again, and rules out much in base64, numbers or CJK text.
+    first = view.find(literal) if len(view) < 4096 or all(byte in view for byte in literal) else -1
     return _compiled(pattern, flags).finditer(view, first) if first >= 0 else iter(())
 
 
@@ -99,8 +119,8 @@ def secret_spans(text: str, view: bytes) -> Iterator[Span]:
             yield match.span(1)
     lowered = view.lower()
     yield from _authorizations(text, lowered)
-    for word in _NAME_WORDS:
-        for match in _matches(lowered, word, word + _ASSIGNMENT, re.VERBOSE):
+    for word, setting in _NAME_WORDS:
+        for match in _matches(lowered, word, word + setting + _ASSIGNMENT, re.VERBOSE):
             if span := _assigned_secret(text, view, match):
                 yield span
 
@@ -109,11 +129,10 @@ def _is_token(kind: str, token: bytes) -> bool:
     if kind == "jwt":
         return b"." in token
     # `sk-loading-spinner-wrapper` is a class in a style sheet, and `ghp_xxxx…` a manual's example.
-    return len(set(token[-16:])) > 2 or not token.endswith((b"x", b"X")) if _has_digit_or_capital(token) else False
-
-
-def _has_digit_or_capital(token: bytes) -> bool:
-    return bool(token.translate(None, b"abcdefghijklmnopqrstuvwxyz-_"))
+    only_words = not token.translate(None, b"abcdefghijklmnopqrstuvwxyz-_") and not _compiled(rb"[a-z]{20}").search(
+        token
+    )
+    return not (only_words or token.lower().endswith(b"x" * 12))
 
 
 def _authorizations(text: str, lowered: bytes) -> Iterator[Span]:
@@ -138,10 +157,8 @@ def _assigned_secret(text: str, view: bytes, match: re.Match[bytes]) -> Span | N
         return None
     form = match.lastgroup or ""
     start, end = match.span(form)
-    value = text[start:end]
+    value = text[start : end - 1 if form == "escaped" else end]
     if form == "bare":
-        if view[name_start - 1 : name_start] in (b"?", b"&", b";") and text[name_start - 1].isascii():
-            value = re.split("[&;]", value, maxsplit=1)[0]  # One of several in a query or a connection string.
         value = value.rstrip(".,;)]}")
     if len(value) < 4 or not is_literal(value):
         return None
@@ -149,8 +166,10 @@ def _assigned_secret(text: str, view: bytes, match: re.Match[bytes]) -> Span | N
     env_style = match["sign"] == b"=" and (name.isupper() or starts_line or view.endswith(b"export ", 0, name_start))
     if env_style and (role != "key" or (name.isupper() and "_" in name)):
         secret = _is_env_value(name, value, password=role == "password")
-    elif form == "bare" and re.fullmatch(r"[\w.]+[(\[].*|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+|[A-Za-z_]+|0x\w+", value):
-        secret = False  # Code: a call, an attribute, a variable or a number.
+    elif role == "password" and name.isupper() and value.isalpha() and value.islower():
+        secret = "pass" not in value and value not in ("bytes", "bool", "boolean", "number", "text")
+    elif form == "bare" and _compiled(_CODE).match(view, start, start + len(value)):
+        secret = False
     elif role == "password":
         secret = _is_password(value)
     elif role == "credential":
@@ -161,6 +180,8 @@ def _assigned_secret(text: str, view: bytes, match: re.Match[bytes]) -> Span | N
 
 
 def _is_env_value(name: str, value: str, *, password: bool) -> bool:
+    if "your" in value.lower() and not looks_random(value):
+        return False
     if value.isdigit():
         return password or len(value) >= 12
     # In `--token=TOKEN` and `API_KEY=api_key` the value is only a name.
@@ -199,15 +220,10 @@ def _key_lines(view: bytes, position: int, limit: int, added: bool) -> Iterator[
         position = _run_end(view, start, limit)
         found = True
         yield start + (added and view[start] == ord("+")), position
-    if found:
-        # The last line is shorter, or was cut off. Behind a line number or a path it is that line's last word.
-        line = _compiled(rb"[^\n\w]{0,8}?(?:\n|\\+n| )(.*?)(?:\r?\n|\\+[rn]|\Z)").match(
-            view, position, min(limit, position + _KEY_LINE_GAP)
-        )
-        if line and (last := _compiled(rb"(?:^\s*[\"']?|[\t:-]|\\t)([A-Za-z0-9+/]+=*)[\s\"'\\]*$").search(line[1])):
-            start = line.start(1) + last.start(1)
-            if last[1] != b"+" and not last[1].isdigit():
-                yield start + (added and view[start] == ord("+")), line.start(1) + last.end(1)
+    line = found and _compiled(_NEXT_LINE).match(view, position, min(limit, position + _KEY_LINE_GAP))
+    # The last line is shorter, or was cut off. Behind a line number or a path, it is that line's last word.
+    if line and (last := _compiled(_LAST_WORD).search(line[1])) and last[1] != b"+" and not last[1].isdigit():
+        yield line.start(1) + last.start(1) + (added and last[1].startswith(b"+")), line.start(1) + last.end(1)
 
 
 def _run_end(view: bytes, start: int, limit: int) -> int:

@@ -1,0 +1,88 @@
+import subprocess
+import sys
+
+import pytest
+
+from sidecar.core.config.alias_notice import config_update_notice
+from sidecar.core.config.aliases import BUILT_IN, NODE_STOCK
+from sidecar.core.config.resolve import next_route, resolve_model
+from sidecar.core.errors import Refused
+
+
+def test_an_alias_goes_to_whichever_provider_has_a_key_openrouter_first(export):
+    export(GEMINI_API_KEY="a")
+    assert resolve_model(None).name == "google/gemini-flash-latest"
+    export(OPENROUTER_API_KEY="b")
+    assert resolve_model(" GEMINI ").name == "openrouter/~google/gemini-flash-latest"
+    for alias in BUILT_IN:
+        assert resolve_model(resolve_model(alias).name) == resolve_model(alias)
+
+
+def test_the_users_routing_wins_and_never_falls_to_another_model(save, export):
+    save(config={"default": "Review", "aliases": {"GPT": "openai/gpt-x", "review": "gpt"}})
+    export(OPENROUTER_API_KEY="a")
+    with pytest.raises(Refused, match="OPENAI_API_KEY environment variable is required for OpenAI models"):
+        resolve_model(None)
+    export(OPENAI_API_KEY="b")
+    assert resolve_model(None).name == "openai/gpt-x"
+    assert next_route(resolve_model(None)) is None
+
+
+def test_the_node_tools_stock_aliases_work_as_saved_and_outlive_their_ids(save, export, project):
+    save(config={"default": "gemini", "aliases": {name: models[0] for name, models in NODE_STOCK.items()}})
+    export(ANTHROPIC_API_KEY="a")
+    assert resolve_model("opus").name == "anthropic/claude-opus-4-6"
+    export(OPENROUTER_API_KEY="b")
+    assert resolve_model(None).name == NODE_STOCK["gemini"][0]
+    assert next_route(resolve_model(None)).name == BUILT_IN["gemini"][0]
+    assert config_update_notice(project) is None
+
+
+def test_the_next_route_follows_the_list_and_stays_with_the_provider(export):
+    export(OPENROUTER_API_KEY="a", GEMINI_API_KEY="b")
+    second = next_route(resolve_model("gemini"))
+    assert (second.model_id, next_route(second)) == ("google/gemini-3.8-flash", None)
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (None, "OPENROUTER_API_KEY environment variable is required for OpenRouter models.*`sidecar setup`"),
+        ("gemni", "--model must be in format provider/model.*Did you mean gemini"),
+        ("", "--model must be in format provider/model"),
+        ("openai/", "--model must be in format provider/model"),
+        ("x-ai/grok-4.7", "Unknown provider 'x-ai'.*openrouter/x-ai/grok-4.7"),
+    ],
+)
+def test_a_refusal_names_the_fix(model, message):
+    with pytest.raises(Refused, match=message):
+        resolve_model(model)
+
+
+def test_a_key_or_address_that_cannot_be_sent_is_refused_unquoted(export):
+    export(OPENAI_API_KEY="“quoted”", DEEPSEEK_API_KEY="a", DEEPSEEK_BASE_URL="nowhere")
+    with pytest.raises(Refused, match="OPENAI_API_KEY in the environment") as refusal:
+        resolve_model("openai/x")
+    assert "quoted" not in str(refusal.value)
+    with pytest.raises(Refused, match="DEEPSEEK_BASE_URL must be a web address"):
+        resolve_model("deepseek")
+
+
+def test_a_configured_server_has_its_own_key_and_overrides(save):
+    server = {"baseUrl": "http://127.0.0.1:1/v1", "apiKeyEnv": "LAB_KEY"}
+    save(config={"providers": {"Lab": server}, "models": {"lab/a/B": {"window": 9000, "images": True}}})
+    assert resolve_model("lab/x", need_key=False).key is None
+    save(env="LAB_KEY=abc")
+    route, other = resolve_model("lab/a/B"), resolve_model("lab/x")
+    assert (route.key, route.window, route.window_known, route.takes_images) == ("abc", 9000, True, True)
+    assert (other.window, other.window_known, other.takes_images) == (128_000, False, False)
+
+
+def test_the_launch_path_imports_nothing_heavy():
+    code = """
+import sys
+from sidecar.core.config import alias_notice, catalogue, redaction, resolve
+redaction.redactor_for(None)(resolve.resolve_model("ollama/a").name)
+print({"pydantic", "httpx2", "genai_prices", "filelock", "dotenv"} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
