@@ -50,7 +50,7 @@ class Redactor:
     def has_placeholder(text: str) -> bool:
         return has_placeholder(text)
 
-    def _redact(self, text: str, placeholders: dict[str, str], *, again: bool = True) -> str:
+    def _redact(self, text: str, placeholders: dict[str, str], repeats: int = 3) -> str:
         if len(text) < _SHORTEST_SECRET:
             return text
         view = _byte_view(text)
@@ -68,8 +68,10 @@ class Redactor:
             position = end
             split_a_word = split_a_word or view[end : end + 1] not in _ENDS_A_WORD or view[start - 1 : start].isalnum()
         redacted = "".join([*pieces, text[position:]])
-        # What is left of a split word may be a token, now that it stands alone.
-        return self._redact(redacted, placeholders, again=False) if split_a_word and again else redacted
+        # What is left of a split word may now be a token, or a line of a key. The limit keeps the time linear.
+        if pieces and repeats and (split_a_word or b"PRIVATE KEY" in view):
+            return self._redact(redacted, placeholders, repeats - 1)
+        return redacted
 
     def _known_spans(self, text: str) -> Iterator[Span]:
         for value in self._known:

@@ -43,7 +43,7 @@ _TOKENS = (
 # A token starts a word, unless the letter before it ends an escape such as `\n`, `%20` or a terminal's colour.
 _STARTS_WORD = r"(?:(?<![A-Za-z0-9]{0})|(?<=\\[nrt]{0})|(?<=%[23][0-9A-D]{0})|(?<=[\[\d]m{0}))"
 
-_URL_PASSWORD = rb"://[^\s:/@\"'\\]{0,128}+:([^\s/\"'\\]{1,256})@[\w\[$]"
+_URL_PASSWORD = rb"://[^\s:/@\"'\\]{0,128}+:(?!\d{1,5}[?#,])([^\s/\"'\\]{1,256})@[\w\[$]"
 
 # What a secret's name holds, and what must follow or precede that word. `key` alone names nothing secret.
 _NAME_WORDS = (

@@ -127,6 +127,7 @@ def test_a_secret_is_known_by_its_place(form, secret):
         "<div class='sk-loading-spinner-wrapper'> task-1234567890123456789012345",
         "http://localhost:8080/a@b postgres://user:${PASSWORD}@db git@github.com:a/b.git",
         'headers = {"Authorization": f"Bearer {token}"}',
+        "http://localhost:8080?email=a@example.com",
         "{email:!0,password:!0,range:!0}",
         f'START = "{PEM[0]}"\nEND = "{PEM[-1]}"',
     ],
