@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 from typing import Protocol, cast
 
@@ -56,24 +57,32 @@ class ModelClient:
         messages = to_messages(request.messages, self.route, model.system, self._rejected)
         settings = self._wire.settings(request) | limits(request, self.route, model.profile, messages)
         stream: StreamedResponse | None = None
+        in_caller = False
         try:
-            async with model.request_stream(
-                model.prepare_messages(messages, parameters), settings, parameters
-            ) as stream:
+            # Not through `prepare_messages`, which adds its own notes to the prompt when a file holds <system> tags.
+            async with model.request_stream(messages, settings, parameters) as stream:
                 async for event in stream:
+                    in_caller = True
                     _report(event, on_delta)
+                    in_caller = False
             return to_reply(stream.get(), self.route, self._call_ids, self._redact)
         except Exception as error:
-            fault = error if isinstance(error, ProviderFault) else to_fault(error, self.route)
-            signed = {reply.native for reply in replies if reply.native and reply.model == self.route.name}
-            if rejects_signature(error) and not signed <= self._rejected:
-                # The key or the model behind the name has changed. The next try leaves the old reasoning out.
-                self._rejected |= signed
-                fault.kind, fault.retry_after = "passing", 0
-            if stream and ((usage := to_usage(stream.get())).billed or usage.input_tokens):
-                fault.usage = usage
-            fault.message = self._redact(fault.message.replace(self.route.key or "[key]", "[key]"))
-            raise fault from None
+            if in_caller:
+                raise
+            raise self._fault(error, stream, replies) from None
+
+    def _fault(self, error: Exception, stream: StreamedResponse | None, replies: list[ModelReplied]) -> ProviderFault:
+        fault = error if isinstance(error, ProviderFault) else to_fault(error, self.route)
+        signed = {reply.native for reply in replies if reply.native and reply.model == self.route.name}
+        if rejects_signature(error) and not signed <= self._rejected:
+            # The key, the model behind the name or the history has changed. The next try leaves old reasoning out.
+            self._rejected |= signed
+            fault.kind, fault.retry_after = "passing", 0
+        usage = to_usage(stream.get()) if stream else None
+        key = self.route.key or ""  # Local servers are given keys such as "x", which hide nothing.
+        message = fault.message.replace(key, "[key]") if len(key) >= 10 else fault.message
+        spent = usage if usage and (usage.billed or usage.input_tokens) else None
+        return replace(fault, message=self._redact(message), usage=spent)
 
     async def close(self) -> None:
         if self._http:
@@ -81,7 +90,7 @@ class ModelClient:
 
     def _connected(self) -> Model:
         if self._model is None:
-            warnings.simplefilter("ignore", UserWarning)  # How the libraries advise programmers, on stderr.
+            warnings.simplefilter("ignore")  # How the libraries advise programmers, on stderr.
             try:
                 self._http = self._http or http_client(self.route)
                 self._model = self._wire.connect(self.route, self._http)

@@ -33,7 +33,8 @@ def http_client(route: Route) -> httpx2.AsyncClient:
     options += [
         (socket.IPPROTO_TCP, getattr(socket, name), n) for name, n in _KEEPALIVE.items() if hasattr(socket, name)
     ]
-    transport = httpx2.AsyncHTTPTransport(proxy=_proxy(route), socket_options=options)
+    uses_tls = httpx2.URL(route.base_url).scheme != "http"  # Loading the certificates takes a while.
+    transport = httpx2.AsyncHTTPTransport(verify=uses_tls, proxy=_proxy(route), socket_options=options)
     return httpx2.AsyncClient(transport=transport, timeout=_TIMEOUT, event_hooks={"request": [take_charge]})
 
 

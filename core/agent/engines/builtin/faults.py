@@ -31,7 +31,8 @@ _UNKNOWN_MODEL = (
 )
 _NO_CREDIT = r"credit balance is too low|insufficient[ _](balance|credits|quota)|key limit exceeded"
 _BAD_SIGNATURE = (
-    r"(invalid|corrupted)\W+(thought.)?signature|signature is not valid|encrypted.content|`thinking`.*modified"
+    r"(invalid|corrupted)\W+(thought.)?signature|signature is not valid|encrypted.content|`thinking`.{0,100}modified"
+    r"|bound to a different conversation"
 )
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import ssl
+from collections.abc import AsyncIterator
 
 import httpx2
 from google.genai.client import Client, DebugConfig
@@ -16,7 +17,33 @@ from sidecar.core.agent.engines.builtin.request import Request
 from sidecar.core.config.route import Route
 
 
+class _WithoutComments(httpx2.AsyncByteStream):
+    """Google's SDK fails on the comment lines with which gateways keep a stream alive."""
+
+    def __init__(self, response: httpx2.Response) -> None:
+        self._response = httpx2.Response(200, headers=response.headers, stream=response.stream)
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        in_comment, at_start = False, True
+        async for chunk in self._response.aiter_bytes():
+            for piece in chunk.splitlines(keepends=True):
+                in_comment = piece.startswith(b":") if at_start else in_comment
+                at_start = piece.endswith((b"\n", b"\r"))
+                if not in_comment:
+                    yield piece
+
+    async def aclose(self) -> None:
+        await self._response.aclose()
+
+
+async def _drop_comments(response: httpx2.Response) -> None:
+    if response.is_success:
+        response.stream = _WithoutComments(response)
+        response.headers.pop("content-encoding", None)  # The new stream is already decoded.
+
+
 def connect(route: Route, http: httpx2.AsyncClient) -> Model:
+    http.event_hooks["response"] = [_drop_comments]
     logging.getLogger("google_genai").setLevel(logging.ERROR)  # It warns about variables that are not used here.
     unused = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Or it loads every certificate for clients that never connect.
     options = HttpOptions(

@@ -6,7 +6,7 @@ from typing import Any
 import httpx2
 from openai.types.chat import ChatCompletionChunk
 from pydantic_ai.models import Model
-from pydantic_ai.models.openrouter import OpenRouterModel, OpenRouterModelSettings, OpenRouterStreamedResponse
+from pydantic_ai.models.openrouter import OpenRouterModel, OpenRouterStreamedResponse
 from pydantic_ai.providers.openrouter import OpenRouterProvider
 from pydantic_ai.settings import ModelSettings
 
@@ -41,8 +41,11 @@ class _Model(OpenRouterModel):
 
 
 def connect(route: Route, http: httpx2.AsyncClient) -> Model:
-    return _Model(route.model_id, provider=OpenRouterProvider(openai_client=sdk(route, http)), profile=CHAT_PROFILE)
+    provider = OpenRouterProvider(openai_client=sdk(route, http))
+    # Gemini caches unasked and for nothing, but charges for storage at each marked place.
+    marks_cache = not route.model_id.removeprefix("~").startswith("google/")
+    return _Model(route.model_id, provider=provider, profile=CHAT_PROFILE, settings={"cache": marks_cache})
 
 
 def settings(request: Request) -> ModelSettings:
-    return OpenRouterModelSettings(cache=True, openai_prompt_cache_key=request.cache_key[:64])
+    return {"extra_body": {"prompt_cache_key": request.cache_key}}
