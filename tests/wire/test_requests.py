@@ -97,7 +97,7 @@ def test_every_thinking_level_is_accepted_with_any_output_limit(talk_to, provide
         (BUDGET_CLAUDE, "low", '"budget_tokens":2048'),
         (OPENROUTER, "none", '"effort":"minimal"'),
         (OPENROUTER, "high", '"effort":"high"'),
-        (DEEPSEEK, "none", '"thinking":{"type":"disabled"}'),
+        (DEEPSEEK, "none", '"reasoning_effort":"none"'),
         (DEEPSEEK, "high", '"reasoning_effort":"high"'),
     ],
 )

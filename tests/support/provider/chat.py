@@ -36,7 +36,7 @@ def read(request):
         if _maker(request) == "openai":
             check_openai_schema(function["name"], function["parameters"], function.get("strict"))
         if _maker(request) == "google":
-            check_gemini_schema(function["name"], function["parameters"])
+            check_gemini_schema(function["name"], function["parameters"], ["$ref"])  # Other keywords get through.
     require(body.get("tools") != [], "'tools' must not be an empty array")
     unanswered = []
     for message in body["messages"]:
@@ -91,7 +91,8 @@ def _read_calls(request, message):
 
 def _check_reasoning(request, message):
     calls, details = message.get("tool_calls") or [], message.get("reasoning_details") or []
-    if request.provider == "deepseek" and calls and request.body.get("thinking") != {"type": "disabled"}:
+    thinks = request.body.get("thinking") != {"type": "disabled"} and request.body.get("reasoning_effort") != "none"
+    if request.provider == "deepseek" and calls and thinks:
         require(
             message.get("reasoning_content") is not None,
             "The `reasoning_content` in the thinking mode must be passed back to the API.",

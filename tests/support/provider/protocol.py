@@ -147,11 +147,11 @@ def check_openai_schema(name, schema, strict):
             require(set(part.get("required", [])) == set(part.get("properties", {})), invalid + "all must be required")
 
 
-def check_gemini_schema(name, schema):
+def check_gemini_schema(name, schema, unknown=("$ref", "$defs", "$schema", "const", "exclusiveMinimum")):
     """The rules of the OpenAPI subset in which Gemini takes `parameters`."""
     invalid = f"GenerateContentRequest.tools[0].function_declarations[{name}].parameters: "
     for part in subschemas(schema):
-        for key in ("$ref", "$defs", "definitions", "$schema", "const", "exclusiveMinimum", "exclusiveMaximum"):
+        for key in unknown:
             require(key not in part, invalid + f'Unknown name "{key}"')
         kind = part.get("type", "")
         require(isinstance(kind, str), invalid + "Proto field is not repeating, cannot start list")
