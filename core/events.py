@@ -65,6 +65,7 @@ class Started(Event):
     agent: Agent
     mode: Mode
     instructions: str  # A blob: the system prompt.
+    from_alias: bool = False  # If the model has been retired, the alias's next may stand in.
     timeout_minutes: float | None = None
     max_cost: float = 5.0
     pid: int | None = None
@@ -206,6 +207,7 @@ class HistoryTrimmed(Event):
     results_through: int  # Tool results up to this sequence number are replaced by a note.
     replies_through: int = 0  # Replies up to this one are dropped, with their results.
     context_chars: int | None = None  # The background is cut to this size.
+    result_chars: int | None = None  # And so is each result that remains.
 
 
 # Tools
@@ -309,6 +311,11 @@ class ChildRequested(Event):
     agent: Agent
     model: str
     briefing: Prose
+
+
+class ChildRefused(Event):
+    child_id: str
+    reason: Prose
 
 
 class ChildStarted(Event):

@@ -1,7 +1,10 @@
 """A reply while it streams. Tokens are not events, so viewers read them from a scratch file."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from io import FileIO
 from pathlib import Path
 from typing import Literal
 
@@ -24,8 +27,11 @@ class LiveWriter:
         self._path = live_file(session_id)
         self._asked = 0
         self._pieces: dict[str, list[str]] = {"text": [], "reasoning": []}
+
+    @cached_property
+    def _file(self) -> FileIO:
         make_private(self._path.parent)
-        self._file = self._path.open("wb", buffering=0)
+        return self._path.open("wb", buffering=0)
 
     @property
     def text(self) -> str:
@@ -42,7 +48,8 @@ class LiveWriter:
 
     def close(self) -> None:
         self._file.close()
-        self._path.unlink(missing_ok=True)
+        with suppress(OSError):  # On Windows, a viewer may have it open.
+            self._path.unlink()
 
 
 def read_live(session_id: str) -> LiveReply | None:

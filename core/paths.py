@@ -48,3 +48,14 @@ def make_private(folder: Path) -> Path:
         make_private(folder.parent)
         folder.mkdir(mode=0o700, exist_ok=True)
     return folder
+
+
+def repository_root(folder: Path) -> Path | None:
+    """The git repository that holds a folder. One in the home folder holds dotfiles, not a project."""
+    root = next((place for place in (folder, *folder.parents) if (place / ".git").exists()), None)
+    return None if root == Path.home().resolve() else root
+
+
+def own_project(session_id: str) -> Path:
+    """The working folder of a session that has no project. It is outside the data folder, which tools cannot touch."""
+    return data_dir().with_name(f"{data_dir().name}-work").resolve() / session_id

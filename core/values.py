@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Annotated, Any, Literal, TypeAlias
 
 import xxhash
-from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer, SerializationInfo
+from pydantic import AliasGenerator, BaseModel, BeforeValidator, ConfigDict, PlainSerializer, SerializationInfo
+from pydantic.alias_generators import to_camel
 
 
 def blob_id(data: bytes) -> str:
@@ -43,7 +44,9 @@ Outcome: TypeAlias = Literal["ok", "failed", "refused", "interrupted"]
 
 
 class Value(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, defer_build=True, alias_generator=AliasGenerator(serialization_alias=to_camel)
+    )
 
 
 class Part(Value):
@@ -151,6 +154,10 @@ class Report(Value):
     code_changes: Items = ()
     assumptions: Items = ()
     open_questions: Items = ()
+
+    @property
+    def text(self) -> str:
+        return "\n".join(value if isinstance(value, str) else "\n".join(value) for _, value in self if value)
 
 
 class Verdict(Value):

@@ -6,6 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.environment import scratch_environment
+from tests.support.program import Program
+from tests.support.provider import Provider
 
 settings.register_profile(
     "seeded",
@@ -35,3 +37,17 @@ def project(tmp_path):
     folder = tmp_path / "shop"
     folder.mkdir()
     return folder.resolve()
+
+
+@pytest.fixture
+def provider():
+    with Provider() as provider:
+        yield provider
+
+
+@pytest.fixture
+def sidecar(home, project, provider):
+    """The installed program, in the project, with every provider pointed at the scripted one."""
+    program = Program(project, scratch_environment(home) | provider.environment())
+    yield program
+    program.close()

@@ -22,16 +22,16 @@ P = TypeVar("P", bound=Projection)
 
 
 class Journal:
-    def __init__(self, store: Store, session_id: str, redact: Callable[[str], str], thread: Executor) -> None:
+    def __init__(self, store: Store, records: list[e.Record], redact: Callable[[str], str], thread: Executor) -> None:
         """`thread` is a single one, so that appends keep their order even when whoever asked has been cancelled."""
-        self.store, self.id, self._redact, self._thread = store, session_id, redact, thread
+        self.store, self.id, self._redact, self._thread = store, records[0].session_id, redact, thread
         self.records: list[e.Record] = []
-        self.session = Session(session_id)
+        self.session = Session(self.id)
         self._projections: list[Projection] = []
         self._changed = asyncio.Event()
         self.conversation = self.watch(Conversation())
         self.wishes = self.watch(Wishes())
-        self._take(store.records(session_id))
+        self._take(records)
         self.fork = fork_of(self.records)
 
     def watch(self, projection: P) -> P:

@@ -39,6 +39,10 @@ class Council(Projection):
 
     def apply(self, record: e.Record) -> None:
         match record.event:
+            case e.Resumed():
+                self._checkers.clear()
+                for member in self.members.values():
+                    member.check = member.checker_id = None
             case e.ChildStarted(role="member", child_id=child_id, model=model):
                 name = model.rpartition("/")[2]
                 taken = any(member.label == name for member in self.members.values())

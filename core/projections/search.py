@@ -15,6 +15,5 @@ def searchable_text(event: e.Event) -> str:
         case e.ChildEnded():
             return "\n".join(event.findings)
         case e.Folded():
-            values = event.report.model_dump().values()
-            return "\n".join(value if isinstance(value, str) else "\n".join(value) for value in values).strip()
+            return event.report.text
     return ""

@@ -16,7 +16,7 @@ class Wishes(Projection):
         self.fold = False
         self.window_closed = False
         self.last_stop = 0  # The sequence number of the last Stop.
-        self.last_retry = 0
+        self.last_retry = 0  # And of the last retry or model switch.
         self.children: dict[str, e.ChildRequested] = {}  # Those not yet started.
 
     def apply(self, record: e.Record) -> None:
@@ -31,11 +31,11 @@ class Wishes(Projection):
                 self.window_closed = True
             case e.StopRequested():
                 self.last_stop = record.seq
-            case e.RetryRequested():
+            case e.RetryRequested() | e.ModelSwitched():
                 self.last_retry = record.seq
             case e.ChildRequested() as request:
                 self.children[request.child_id] = request
-            case e.ChildStarted(child_id=child_id):
+            case e.ChildStarted(child_id=child_id) | e.ChildRefused(child_id=child_id):
                 self.children.pop(child_id, None)
             case e.ApprovalAsked() as question:
                 self.questions[record.seq] = question

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, select, union
 
 from sidecar.core.errors import Refused
 from sidecar.core.paths import store_file
@@ -56,6 +56,18 @@ def _starts_with(column: ColumnElement[str], prefix: str) -> ColumnElement[bool]
     return column.between(prefix, prefix + "\U0010ffff")
 
 
+def _clean(prefix: str) -> str:
+    return prefix.strip().lower().encode(errors="replace").decode() or "?"
+
+
+def _only(prefix: str, ids: Sequence[str]) -> str:
+    if not ids:
+        raise Refused(f"Session '{prefix}' not found. `sidecar list --all` shows the ids.")
+    if len(ids) > 1:
+        raise Refused(f"'{prefix}' fits several sessions ({', '.join(ids)}). Give more of the id.")
+    return ids[0]
+
+
 class Store:
     def __init__(self, database: Database) -> None:
         self.database = database
@@ -70,16 +82,19 @@ class Store:
 
     def session(self, prefix: str) -> Session:
         """The one session whose id starts so, with a true status."""
-        prefix = prefix.strip().lower()
-        found = self._select(_starts_with(sessions.c.id, prefix), limit=6) if prefix else []
-        if not found:
-            raise Refused(f"Session '{prefix}' not found. `sidecar list --all` shows the ids.")
-        if len(found) > 1:
-            raise Refused(f"'{prefix}' fits several sessions ({', '.join(s.id for s in found)}). Give more of the id.")
-        if found[0].running and self._record_crash(found[0].id):
+        found = self._select(_starts_with(sessions.c.id, _clean(prefix)), limit=6)
+        session_id = _only(prefix, [session.id for session in found])
+        if found[0].running and self._record_crash(session_id):
             self.record_crashes()  # Its children died with it.
-            return self.session(prefix)
+            return self.session(session_id)
         return found[0]
+
+    def logged_id(self, prefix: str) -> str:
+        """The whole id, for an audit, which can trust neither the log nor the session list to be whole."""
+        places = (events.c.session_id, sessions.c.id)
+        query = union(*(select(place).where(_starts_with(place, _clean(prefix))) for place in places)).limit(6)
+        with self.database.connected() as connection:
+            return _only(prefix, connection.scalars(query).all())
 
     def sessions(
         self,

@@ -41,7 +41,7 @@ async def running(project, agent="build", **fields):
     with holding(session_id), ThreadPoolExecutor(1) as thread:
         with store.writing(session_id, "cli", redact) as writer:
             writer.append(forked(project, agent, **fields), blobs=[INSTRUCTIONS])
-        run = Run(Journal(store, session_id, redact, thread), redact, LiveWriter(session_id))
+        run = Run(Journal(store, store.records(session_id), redact, thread), redact, LiveWriter(session_id))
         follower = asyncio.create_task(run.journal.follow())
         try:
             async with run.cleanup:

@@ -64,7 +64,6 @@ def tool(
         return await run(call, parsed)
 
     schema = arguments.model_json_schema()
-    schema.pop("description", None)
     return Tool(name, description, _compact(schema, schema.get("$defs", {})), permission, checked, parallel)
 
 
@@ -73,6 +72,8 @@ def _compact(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, A
     if "$ref" in schema:
         return _compact(definitions[schema["$ref"].rpartition("/")[2]], definitions)
     kept = {key: value for key, value in schema.items() if key not in ("title", "$defs", "anyOf", "default")}
+    if "properties" in schema:
+        kept.pop("description", None)  # A class's docstring is for programmers.
     if "anyOf" in schema:
         kept |= _compact(schema["anyOf"][0], definitions)
     if "items" in schema:

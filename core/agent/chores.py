@@ -1,0 +1,29 @@
+"""The daily look-ups, which a worker does on the side so that no launch waits for them."""
+
+import logging
+import threading
+
+DELAY_SECONDS = 3
+GRACE_SECONDS = 0.5
+
+
+class Chores:
+    def __init__(self) -> None:
+        self._due = threading.Event()
+        self._thread = threading.Thread(target=self._do, daemon=True)
+        self._thread.start()
+
+    def finish(self) -> None:
+        self._due.set()
+        self._thread.join(GRACE_SECONDS)
+
+    def _do(self) -> None:
+        self._due.wait(DELAY_SECONDS)
+        try:
+            from sidecar.core.config.catalogue import refresh_catalogue
+            from sidecar.core.hosts.updates import check_for_update
+
+            refresh_catalogue()
+            check_for_update()
+        except Exception:
+            logging.getLogger("sidecar.worker").warning("A background look-up failed", exc_info=True)

@@ -1,0 +1,35 @@
+"""The fold tool, by which a model hands in its report or, in a council's cross-check, its verdicts."""
+
+from sidecar.core import events as e
+from sidecar.core.agent.referee import latest_results
+from sidecar.core.agent.run import Run
+from sidecar.core.agent.tools.base import Arguments, Tool, ToolFailed, ToolRefused, tool
+from sidecar.core.values import Report, ToolCall, Verdict
+
+
+class Verdicts(Arguments):
+    verdicts: list[Verdict]
+
+
+def fold_tools(run: Run) -> list[Tool]:
+    async def report(call: ToolCall, report: Report) -> str:
+        if run.terms.mode == "interactive" and run.fork.role != "subagent" and not run.journal.wishes.fold:
+            raise ToolRefused("The user folds when ready. Give your answer as a reply.")
+        if not (report.findings or report.recommendations or report.code_changes):
+            raise ToolFailed("The report is empty. Give `findings`, as a list of strings.")
+        if any(result.outcome == "failed" for result in latest_results(run.journal)):
+            raise ToolFailed("Another call in this reply failed. Look at its result, then fold.")
+        await run.journal.log(e.Folded(report=report))
+        return "Folded."
+
+    async def give_verdicts(call: ToolCall, given: Verdicts) -> str:
+        lines = tuple(f"Finding {verdict.finding}: {verdict.verdict}. {verdict.evidence}" for verdict in given.verdicts)
+        summary = Report(title="Cross-check", task="Check the other members' findings.", findings=lines)
+        await run.journal.log(e.VerdictsGiven(verdicts=tuple(given.verdicts)), e.Folded(report=summary))
+        return "Folded."
+
+    if run.fork.role == "checker":
+        return [
+            tool("fold", "End with your verdicts on the numbered findings.", Verdicts, give_verdicts, permission=None)
+        ]
+    return [tool("fold", "End with your report. Leave out empty parts.", Report, report, permission=None)]

@@ -1,0 +1,95 @@
+"""What a start would send, with no model called and nothing stored."""
+
+import json
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sidecar.core.agent.journal import Journal
+from sidecar.core.agent.messages import as_text, opening_message
+from sidecar.core.agent.run import Run
+from sidecar.core.agent.spawn import new_session_id
+from sidecar.core.agent.toolbox import Toolbox, own_tools
+from sidecar.core.clock import now
+from sidecar.core.commands.options import StartOptions
+from sidecar.core.commands.plan import plan_session
+from sidecar.core.config.prices import cost_of
+from sidecar.core.config.redaction import Redactor
+from sidecar.core.context.tokens import estimate_tokens
+from sidecar.core.events import Forked, Record
+from sidecar.core.live import LiveWriter
+from sidecar.core.paths import store_file
+from sidecar.core.store.database import Database
+from sidecar.core.store.store import Store
+from sidecar.core.text import dollars
+from sidecar.core.values import Actor
+
+# What the estimate for a whole run takes a model to do.
+REQUESTS, OUTPUT_TOKENS, RESULT_TOKENS = 5, 500, 2000
+
+
+@dataclass(frozen=True)
+class DryRun:
+    notices: list[str]
+    instructions: str
+    tools: list[dict[str, Any]]
+    message: str
+    tokens: int
+    first_costs: dict[str, float | None]  # By model: the input of the first request.
+    estimate: float | None
+    max_cost: float
+
+    def as_json(self) -> dict[str, Any]:
+        sent = {"instructions": self.instructions, "tools": self.tools, "message": self.message}
+        costs = {"firstRequestCost": self.first_costs, "estimatedCost": self.estimate, "maxCost": self.max_cost}
+        return {**sent, "tokens": self.tokens, **costs}
+
+    def as_text(self) -> str:
+        costs = [f"{model}: first request {dollars(cost)}" for model, cost in self.first_costs.items()]
+        estimate = [
+            f"About {self.tokens:,} tokens in the first request; inherited MCP tools are not counted.",
+            *costs,
+            f"Estimated cost at {REQUESTS} requests a run: {dollars(self.estimate)} (cap {dollars(self.max_cost)})",
+        ]
+        sections = {
+            "System prompt": self.instructions,
+            "Tools": "\n".join(json.dumps(tool, ensure_ascii=False) for tool in self.tools),
+            "Message": self.message,
+            "Estimate": "\n".join(estimate),
+        }
+        return "\n\n".join(f"===== {title} =====\n{text}" for title, text in sections.items())
+
+
+def dry_run(options: StartOptions, actor: Actor) -> DryRun:
+    options = replace(options, headless=options.headless or options.models is not None)
+    plan = plan_session(options, new_session_id(), actor, need_key=False)
+    fork, material = plan.fork, plan.material
+    instructions = material.blobs[fork.instructions].decode()
+    tools = _offered_tools(fork, material.redact) if fork.engine == "builtin" else []
+    background = material.tokens(fork.context.parts)
+    tokens = estimate_tokens(instructions + json.dumps(tools) + fork.briefing) + material.tokens(fork.attachments)
+    runs = [tokens + background, *([tokens + RESULT_TOKENS] if fork.cross_check else [])]
+    growth = (OUTPUT_TOKENS + RESULT_TOKENS) * REQUESTS * (REQUESTS - 1) // 2
+    costs = [
+        cost_of(route, "", opening * REQUESTS + growth, OUTPUT_TOKENS * REQUESTS, 0, 0)
+        for route in plan.routes
+        for opening in runs
+    ]
+    return DryRun(
+        notices=[f"Dry run: {fork.model}, {fork.agent.name} agent, in {fork.project}", *plan.notices],
+        instructions=instructions,
+        tools=tools,
+        message=as_text(opening_message(fork, material.blobs.__getitem__)),
+        tokens=runs[0],
+        first_costs={route.name: cost_of(route, "", runs[0], 0, 0, 0) for route in plan.routes},
+        estimate=None if None in costs else sum(filter(None, costs)),
+        max_cost=fork.max_cost,
+    )
+
+
+def _offered_tools(fork: Forked, redact: Redactor) -> list[dict[str, Any]]:
+    """From a run that never begins, so its store is never opened."""
+    journal = Journal(Store(Database(store_file())), [Record("", 1, now(), "cli", fork)], redact, Executor())
+    run = Run(journal, redact, LiveWriter(journal.id))
+    offered = Toolbox(run, own_tools(run, None)).offered
+    return [{"name": tool.name, "description": tool.description, "parameters": tool.schema} for tool in offered]

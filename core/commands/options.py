@@ -1,0 +1,127 @@
+"""What a person may choose for a session, as they gave it, and the checks that need nothing else."""
+
+import math
+import os
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sidecar.core.errors import Refused
+
+Number = str | float | None
+
+PROMPT_CHARS = 1_000_000
+TIMEOUT_MINUTES = 15.0
+MAX_COST = 5.0
+CONTEXT_TOKENS = 80_000
+THINKING = ("none", "minimal", "low", "medium", "high", "xhigh")
+SUMMARY_LENGTHS = ("brief", "normal", "verbose")
+CLIENTS = ("code-local", "code-web", "cowork")
+POSITIONS = ("right", "left", "center")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResumeOptions:
+    prompt: str | None = None
+    model: str | None = None
+    agent: str | None = None
+    headless: bool = False
+    timeout: Number = None  # Minutes.
+    max_cost: Number = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class StartOptions(ResumeOptions):
+    """None is the default. A continuation's defaults are those of the session that it continues."""
+
+    cwd: str | Path | None = None
+    no_project: bool = False  # The caller has no project, so the session gets an empty folder of its own.
+    thinking: str | None = None
+    summary_length: str | None = None
+    client: str | None = None
+    position: str | None = None
+    engine: str | None = None
+    files: Sequence[str | Path] = ()
+    isolate: bool = False
+    sandbox: bool = True
+
+    include_context: bool = True
+    context_turns: Number = None
+    context_since: str | None = None
+    context_max_tokens: Number = None
+    session_id: str | None = None
+    session_dir: str | Path | None = None
+    cowork_process: str | None = None
+    tool_use_id: str | None = None  # Of the MCP call that asks, which names the calling conversation exactly.
+
+    mcp: Sequence[str] = ()
+    mcp_config: str | Path | None = None
+    inherit_mcp: bool = True
+    exclude_mcp: Sequence[str] = ()
+
+    continues_from: str | None = None
+    models: Sequence[str] | None = None  # A council's.
+    cross_check: bool = True
+
+
+def checked_prompt(prompt: str | None, name: str = "--prompt") -> str:
+    if prompt is None:
+        raise Refused(f'{name} is required. Say what the model should do, as in --prompt "Review this approach".')
+    if not prompt.strip():
+        raise Refused(f"{name} cannot be empty or whitespace-only. Say what the model should do.")
+    if len(prompt) > PROMPT_CHARS:
+        raise Refused(f"{name} is over {PROMPT_CHARS:,} characters. Put the material in a file for the model to read.")
+    return prompt.strip()
+
+
+def positive(name: str, value: Number) -> float | None:
+    if value is None:
+        return None
+    try:
+        number = float(value)
+    except ValueError:
+        number = math.nan
+    if not 0 < number < math.inf:
+        raise Refused(f"{name} must be a positive number, not {str(value)[:40]!r}.")
+    return number
+
+
+def positive_whole(name: str, value: Number) -> int | None:
+    number = positive(name, value)
+    if number is not None and not number.is_integer():
+        raise Refused(f"{name} must be a positive number with no fraction, not {value}.")
+    return None if number is None else int(number)
+
+
+def timeout_minutes(options: ResumeOptions, default: float | None = None) -> float | None:
+    """A window has no time limit."""
+    minutes = positive("--timeout", options.timeout) or default
+    minutes = minutes or positive("SIDECAR_TIMEOUT", os.environ.get("SIDECAR_TIMEOUT") or None) or TIMEOUT_MINUTES
+    return minutes if options.headless else None
+
+
+def since_when(value: str | None) -> float | None:
+    if value is None:
+        return None
+    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)\s*([mhd])", value.strip().lower())
+    if not match or not float(match[1]):
+        raise Refused(f"--context-since must be in format: 30m, 2h, or 1d (not {value[:40]!r}).")
+    return time.time() - float(match[1]) * {"m": 60, "h": 3600, "d": 86400}[match[2]]
+
+
+def choice(name: str, value: str | None, choices: Sequence[str]) -> str | None:
+    if value is not None and value.strip().lower() not in choices:
+        raise Refused(f"{name} must be one of: {', '.join(choices)} (not {value[:40]!r}).")
+    return value and value.strip().lower()
+
+
+def project_folder(cwd: str | Path | None) -> Path:
+    try:
+        folder = Path(cwd or ".").expanduser().resolve(strict=True)
+    except (OSError, RuntimeError, ValueError) as error:
+        raise Refused(f"--cwd path does not exist: {cwd or '.'}") from error
+    if not folder.is_dir():
+        raise Refused(f"--cwd must be a folder, and {cwd} is a file.")
+    return folder

@@ -1,0 +1,167 @@
+"""From options to the event that starts a session. Nothing is stored or started here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sidecar.core import events as e
+from sidecar.core.agent.instructions import instructions_for
+from sidecar.core.agent.rights import built_in_agent
+from sidecar.core.commands import options as checks
+from sidecar.core.commands.attachments import read_file
+from sidecar.core.commands.background import from_claude, from_session
+from sidecar.core.commands.material import TEXT, Material
+from sidecar.core.commands.options import StartOptions
+from sidecar.core.commands.terms import choose_agent, choose_route, is_alias, require_engine, shell_notices
+from sidecar.core.config.redaction import redactor_for
+from sidecar.core.config.route import Route
+from sidecar.core.config.settings import load_settings
+from sidecar.core.context.limits import Limits
+from sidecar.core.context.tokens import estimate_tokens
+from sidecar.core.errors import Refused
+from sidecar.core.hosts.mcp_servers import named_servers, parse_mcp_options
+from sidecar.core.paths import own_project
+from sidecar.core.projections.session import project_session
+from sidecar.core.projections.terms import fork_of, terms_of
+from sidecar.core.store.store import open_store
+from sidecar.core.text import counted
+from sidecar.core.values import Actor, McpChoice
+
+MOST_MEMBERS = 8
+TOOLS_TOKENS = 1500
+BACKGROUND_SHARE = 0.6  # Of what the window has left; the rest is room to work in.
+
+
+@dataclass(frozen=True)
+class Plan:
+    fork: e.Forked
+    routes: list[Route]
+    material: Material
+    servers: dict[str, Any]
+    isolate: bool
+    notices: list[str]
+
+
+def plan_session(options: StartOptions, session_id: str, actor: Actor, *, need_key: bool = True) -> Plan:
+    briefing = checks.checked_prompt(options.prompt)
+    checks.choice("--position", options.position, checks.POSITIONS)
+    turns = checks.positive_whole("--context-turns", options.context_turns)
+    since = checks.since_when(options.context_since)
+    most_tokens = checks.positive_whole("--context-max-tokens", options.context_max_tokens) or checks.CONTEXT_TOKENS
+    old = _records_to_continue(options.continues_from) if options.continues_from else []
+    chosen = (_kept_from(old) if old else _defaults(options, session_id)) | _chosen(options)
+    project = Path(chosen["project"])
+
+    agent = choose_agent(options, project, chosen["agent"])
+    require_engine(chosen["engine"])
+    names = _council_models(options.models) or [agent.model if options.model is None else options.model]
+    routes = [choose_route(chosen.get("model") if n is None else n, chosen["engine"], need_key=need_key) for n in names]
+    servers = named_servers(old[0].session_id) if old else {}
+    servers |= parse_mcp_options(options.mcp, Path(options.mcp_config).expanduser() if options.mcp_config else None)
+
+    material = Material(redactor_for(project))
+    fork = e.Forked.model_validate(
+        chosen
+        | {
+            "briefing": material.redact(briefing),
+            "agent": agent,
+            "model": ", ".join(route.name for route in routes),
+            "members": [route.name for route in routes] if options.models else [],
+            "from_alias": all(map(is_alias, names)) if any(names) or not old else terms_of(old).from_alias,
+            "attachments": material.attachments([(Path(f).name, read_file("--file", f)) for f in options.files]),
+            "instructions": "",
+        }
+    )
+    tightest = min(routes, key=lambda route: route.window)
+    instructions = material.add(instructions_for(fork, tightest.window, material.redact), TEXT)
+    asked = estimate_tokens(fork.briefing) + material.tokens(fork.attachments)
+    if tightest.window_known and asked > tightest.window:
+        raise Refused(
+            f"The prompt and its files are about {asked:,} tokens, and {tightest.name} takes {tightest.window:,}."
+            " Let the model read the files itself, or choose one with a larger window."
+        )
+    room = int((tightest.window - asked - material.tokens([instructions]) - TOOLS_TOKENS) * BACKGROUND_SHARE)
+    limits = Limits(min(most_tokens, max(200, room)), turns, since, any(route.takes_images for route in routes))
+    if old:
+        context, notices = from_session(open_store(), old, limits, material)
+    else:
+        context, notices = from_claude(options, project, actor, limits, material)
+
+    given = [instructions, *context.parts, *fork.attachments]
+    context = context.model_copy(update={"redactions": material.secrets_removed(given, fork.briefing)})
+    fork = fork.model_copy(update={"context": context, "instructions": instructions.blob})
+    notices += [*_safety_notices(fork, routes), *dict.fromkeys(notice for route in routes for notice in route.notices)]
+    isolate = not options.models and (options.isolate or bool(old and fork_of(old).isolation))
+    return Plan(fork, routes, material, servers, isolate, notices)
+
+
+def _defaults(options: StartOptions, session_id: str) -> dict[str, Any]:
+    agent = "plan" if options.models is not None else "build" if options.headless else "chat"
+    return {
+        "project": str(own_project(session_id) if options.no_project else checks.project_folder(options.cwd)),
+        "agent": built_in_agent(agent),
+        "engine": load_settings().engine or "builtin",
+        "client": "cowork" if options.cowork_process else "code-local",
+        "max_cost": checks.MAX_COST,
+        "mcp": McpChoice(inherit=options.inherit_mcp, excluded=tuple(options.exclude_mcp)),
+    }
+
+
+def _records_to_continue(prefix: str) -> list[e.Record]:
+    store = open_store()
+    return store.records(store.session(prefix).id)
+
+
+def _kept_from(old: Sequence[e.Record]) -> dict[str, Any]:
+    fork, session = fork_of(old), project_session(old, old[0].session_id)
+    return {
+        **{name: getattr(fork, name) for name in ("engine", "client", "summary_length", "sandbox", "mcp")},
+        "project": str(checks.project_folder(fork.project)),
+        "agent": built_in_agent("plan") if fork.members else terms_of(old).agent,
+        "model": fork.members[0] if fork.members else session.model,
+        "thinking": session.thinking,
+        "max_cost": session.max_cost,
+        "continues_from": session.id,
+    }
+
+
+def _chosen(options: StartOptions) -> dict[str, Any]:
+    chosen = {
+        "mode": "headless" if options.headless else "interactive",
+        "timeout_minutes": checks.timeout_minutes(options),
+        "max_cost": checks.positive("--max-cost", options.max_cost),
+        "thinking": checks.choice("--thinking", options.thinking, checks.THINKING),
+        "summary_length": checks.choice("--summary-length", options.summary_length, checks.SUMMARY_LENGTHS),
+        "client": checks.choice("--client", options.client, checks.CLIENTS),
+        "engine": options.engine and options.engine.strip(),
+        "sandbox": None if options.sandbox else False,
+        "role": "council" if options.models else None,
+        "cross_check": options.cross_check if options.models else None,
+    }
+    return {name: value for name, value in chosen.items() if value is not None}
+
+
+def _council_models(models: Sequence[str] | None) -> list[str | None]:
+    if models is None:
+        return []
+    names: list[str | None] = [name.strip() for entry in models for name in entry.split(",") if name.strip()]
+    if not 2 <= len(names) <= MOST_MEMBERS:
+        raise Refused(f"--models must name from 2 to {MOST_MEMBERS} models, as in --models gemini,gpt,deepseek.")
+    return names
+
+
+def _safety_notices(fork: e.Forked, routes: Sequence[Route]) -> list[str]:
+    notices = []
+    media = [part for part in (*fork.context.parts, *fork.attachments) if part.media_type != TEXT]
+    if fork.context.redactions:
+        notices.append(f"Redacted: {counted(fork.context.redactions, 'secret')} removed.")
+    if media:
+        notices.append(f"Unchecked for secrets: {counted(len(media), 'image or PDF', 'images or PDFs')}.")
+    for route in routes:
+        for part in fork.attachments:
+            if part in media and not (route.takes_pdfs if part.media_type.endswith("pdf") else route.takes_images):
+                notices.append(f"{route.name} is not known to take {part.media_type}, so it will not see {part.name}.")
+        if not route.window_known:
+            notices.append(f"The window of {route.name} is unknown; assuming {route.window:,} tokens.")
+    return [*notices, *shell_notices(fork.agent, fork.engine, sandbox=fork.sandbox)]

@@ -1,0 +1,65 @@
+"""Letting an ended session go on, with its whole history."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sidecar.core.agent.spawn import launching
+from sidecar.core.commands import options as checks
+from sidecar.core.commands.options import ResumeOptions
+from sidecar.core.commands.start import Launch
+from sidecar.core.errors import Refused
+from sidecar.core.store.store import CRASHED, open_store
+
+if TYPE_CHECKING:
+    from sidecar.core.values import Actor
+
+
+def resume(prefix: str, options: ResumeOptions, actor: "Actor") -> Launch:
+    store = open_store()
+    session = store.session(prefix)
+    if session.running:
+        raise Refused(f"Session {session.id} is already running. Use `sidecar send` or `sidecar wait`.")
+    if session.role == "council":
+        if options.model or options.agent:
+            raise Refused("A council keeps its models and agent. Resume one of its members to change those.")
+        options = replace(options, headless=True)
+    with launching(session.id) as worker:
+        from sidecar.core import events as e
+        from sidecar.core.agent.instructions import instructions_for
+        from sidecar.core.commands.terms import choose_agent, choose_route, is_alias, require_engine, shell_notices
+        from sidecar.core.config.redaction import redactor_for
+        from sidecar.core.projections.terms import fork_of, terms_of
+        from sidecar.core.values import blob_id
+
+        starts = store.records(session.id, only=[e.Forked, e.Resumed])
+        fork, before = fork_of(starts), terms_of(starts)
+        if not Path(fork.workdir).is_dir():
+            raise Refused(f"The folder of session {session.id} no longer exists: {fork.workdir}")
+        words = [] if options.prompt is None else [e.MessageSent(text=checks.checked_prompt(options.prompt))]
+        require_engine(fork.engine)
+        models = fork.members or [session.model if options.model is None else options.model]
+        routes = [choose_route(model, fork.engine) for model in models]
+        redact = redactor_for(Path(fork.project))
+        terms = {
+            "model": ", ".join(route.name for route in routes),
+            "from_alias": is_alias(options.model)
+            if options.model
+            else before.from_alias and before.model == session.model,
+            "agent": choose_agent(options, Path(fork.project), before.agent),
+            "mode": "headless" if options.headless else "interactive",
+            "timeout_minutes": checks.timeout_minutes(options),
+            "max_cost": checks.positive("--max-cost", options.max_cost) or session.max_cost,
+        }
+        instructions = instructions_for(fork.model_copy(update=terms), routes[0].window, redact)
+        resumed = e.Resumed.model_validate(terms | {"instructions": blob_id(instructions), "pid": worker.claim()})
+        with store.writing(session.id, actor, redact) as writer:
+            if writer.exists and writer.session.running:  # Our worker has the lock, so that run's worker has died.
+                writer.end("crashed", CRASHED)
+            writer.append(resumed, *words, blobs=[instructions])
+    notices = [
+        f"Sidecar {session.id} resumed: {resumed.model}, {resumed.agent.name} agent, in {fork.project}",
+        *routes[0].notices,
+        *shell_notices(resumed.agent, fork.engine, sandbox=fork.sandbox),
+    ]
+    return Launch(session.id, resumed.mode, notices)

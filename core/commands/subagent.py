@@ -1,0 +1,55 @@
+"""Starting a session's subagent from outside."""
+
+import time
+from pathlib import Path
+
+from sidecar.core import events as e
+from sidecar.core.agent.forks import fork_child, require_room_for_subagent
+from sidecar.core.agent.rights import built_in_agent
+from sidecar.core.agent.spawn import launching, new_session_id
+from sidecar.core.commands.options import ResumeOptions, checked_prompt, timeout_minutes
+from sidecar.core.commands.terms import choose_agent, choose_route
+from sidecar.core.config.redaction import redactor_for
+from sidecar.core.errors import Refused
+from sidecar.core.store.store import Store, open_store
+from sidecar.core.values import Actor
+
+
+def spawn_subagent(parent_prefix: str, agent_name: str, prompt: str | None, model: str | None, actor: Actor) -> str:
+    """The child runs in its parent's worker while that lives, and in one of its own otherwise. Returns its id."""
+    store = open_store()
+    parent = store.session(parent_prefix)
+    project, options = Path(parent.project), ResumeOptions(agent=agent_name, headless=True)
+    agent = choose_agent(options, project, built_in_agent("explore"))
+    request = e.ChildRequested(
+        child_id=new_session_id(),
+        agent=agent,
+        briefing=checked_prompt(prompt),
+        model=choose_route(model or agent.model or parent.model, parent.engine).name,
+    )
+    require_room_for_subagent(store, parent.id)
+    redact = redactor_for(project)
+    with store.writing(parent.id, actor, redact) as writer:
+        asked = writer.append(request) if writer.session.running else []
+    if not (asked and _taken_up(store, asked[0], request.child_id)):
+        with launching(request.child_id) as worker:
+            terms = {"pid": worker.claim(), "mode": "headless", "timeout_minutes": timeout_minutes(options)}
+            own = {"role": "subagent", "agent": agent, "model": request.model, "briefing": request.briefing}
+            with store.writing(parent.id, actor, redact) as writer:
+                fork_child(writer, request.child_id, redact, None, **own, **terms)
+    return request.child_id
+
+
+def _taken_up(store: Store, request: e.Record, child_id: str) -> bool:
+    """False when the parent ended first."""
+    while True:
+        store.session(request.session_id)  # Records a crash.
+        for record in store.records(request.session_id, request.seq, only=[e.ChildStarted, e.ChildRefused, e.Ended]):
+            match record.event:
+                case e.ChildStarted() if record.event.child_id == child_id:
+                    return True
+                case e.ChildRefused() if record.event.child_id == child_id:
+                    raise Refused(record.event.reason)
+                case e.Ended():
+                    return False
+        time.sleep(0.01)

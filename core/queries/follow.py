@@ -1,0 +1,46 @@
+"""Waiting for sessions to end, and what they do meanwhile."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from sidecar.core import events as e
+from sidecar.core.projections.timeline import progress_line
+from sidecar.core.session import Session
+from sidecar.core.store.store import open_store
+
+POLL_SECONDS = 0.02
+LIFE_CHECK_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Progress:
+    sessions: list[Session]  # Those that were asked for, as they are now.
+    lines: list[str]  # What has happened since the last time, in them and in their children.
+
+
+def follow(prefixes: Sequence[str], *, from_start: bool = False) -> Iterator[Progress]:
+    """Yields at every poll, so that the caller can stop at any time, until all have ended."""
+    store = open_store()
+    sessions = {session.id: session for session in map(store.session, prefixes)}
+    seen = {session.id: session.seq for session in sessions.values() if session.running}
+    if from_start:
+        seen = {name: store.records(name, only=[e.Forked, e.Resumed])[-1].seq for name in sessions}
+    checked = time.monotonic()
+    while True:
+        news = [record for session_id, seq in seen.items() for record in store.records(session_id, seq)]
+        lines = []
+        for record in news:
+            seen[record.session_id] = record.seq
+            if isinstance(record.event, e.ChildStarted):
+                seen.setdefault(record.event.child_id, 0)
+            if line := progress_line(record.event):
+                alone = len(sessions) == 1 and record.session_id in sessions
+                lines.append(line if alone else f"[{record.session_id}] {line}")
+        if news or time.monotonic() - checked > LIFE_CHECK_SECONDS:
+            sessions |= {name: store.session(name) for name, session in sessions.items() if session.running}
+            checked = time.monotonic()
+        yield Progress(list(sessions.values()), lines)
+        if not any(session.running or session.seq > seen.get(name, session.seq) for name, session in sessions.items()):
+            return
+        time.sleep(POLL_SECONDS)

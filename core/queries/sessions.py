@@ -1,0 +1,54 @@
+"""Sessions and their folds, from the stored projections alone."""
+
+from pathlib import Path
+
+from sidecar.core.commands.options import choice, project_folder
+from sidecar.core.errors import Refused
+from sidecar.core.paths import repository_root
+from sidecar.core.session import STATUSES, Session
+from sidecar.core.store.store import open_store
+
+LISTED = 50
+_EXIT_CODES = {"complete": 0, "running": 0, "error": 3, "crashed": 3, "partial": 4, "aborted": 5}
+
+
+def get_session(prefix: str) -> Session:
+    return open_store().session(prefix)
+
+
+def list_sessions(
+    cwd: str | Path | None,
+    *,
+    status: str | None = None,
+    search: str | None = None,
+    parent_id: str | None = None,
+    limit: int | None = LISTED,
+) -> list[Session]:
+    """Newest first. In a git repository the project is all of it; with no `cwd`, every project counts."""
+    if limit is not None and limit < 0:
+        raise Refused("--limit must be a positive number, or 0 for all.")
+    status = choice("--status", status, (*STATUSES, "completed", "all"))
+    folder = None if cwd is None else project_folder(cwd)
+    root = folder and repository_root(folder)
+    store = open_store()
+    return store.sessions(
+        projects=[root or folder] if folder else [],
+        under=root,
+        status={"completed": "complete", "all": None}.get(status or "", status),
+        search=search and search.encode(errors="replace").decode().strip(),
+        parent_id=store.session(parent_id).id if parent_id is not None else None,
+        limit=limit or None,
+    )
+
+
+def read_fold(prefix: str) -> str:
+    """The fold, or a line on what the session is doing if it has none yet."""
+    session = get_session(prefix)
+    return open_store().fold(session.id) or (
+        f"Session {session.id} is still running ({session.activity}). `sidecar wait {session.id}` prints its fold."
+    )
+
+
+def exit_code(*sessions: Session) -> int:
+    """Of several, the lowest failure: an error says more than a stop."""
+    return min((code for session in sessions if (code := _EXIT_CODES[session.status])), default=0)

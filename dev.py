@@ -1,0 +1,45 @@
+"""Sets up .venv on first use, then runs the tests or any sidecar command from this checkout.
+
+python3 dev.py demo        # or start, list, ...
+python3 dev.py test        # further arguments go to pytest
+"""
+
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PROGRAMS = VENV / ("Scripts" if sys.platform == "win32" else "bin")
+
+
+def install(target: str) -> None:
+    """Again whenever the dependencies change."""
+    wanted = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
+    stamp = VENV / f"installed{target}"
+    if stamp.exists() and stamp.read_bytes() == wanted:
+        return
+    print("Installing into .venv; the first time takes a minute or two.", file=sys.stderr, flush=True)
+    if not PROGRAMS.exists():
+        venv.create(VENV, with_pip=True, symlinks=sys.platform != "win32")
+    pip = [PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    if subprocess.call([*pip, "--constraint", "constraints.txt", "--editable", target], cwd=ROOT, stdout=sys.stderr):
+        sys.exit("The install failed; pip's message is above.")
+    stamp.write_bytes(wanted)
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036 - this runs before any installer can check
+        sys.exit("Sidecar needs Python 3.11 or later.")
+    if not (ROOT / ".dev" / "sidecar" / "core").is_dir():
+        sys.exit("This checkout has no symlinks. Clone it again with `git clone -c core.symlinks=true`.")
+    if arguments[:1] == ["test"]:
+        install(".[dev]")
+        return subprocess.call([PROGRAMS / "python", "-m", "pytest", "-n", "auto", *arguments[1:]], cwd=ROOT)
+    install(".")
+    return subprocess.call([PROGRAMS / "sidecar", *arguments])
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,92 @@
+"""The `sidecar` program. Commands import core only when they run, so that `--help` is instant."""
+
+import gc
+import io
+import os
+import sys
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from sidecar.core.errors import Refused
+from sidecar.core.version import VERSION
+from sidecar.frontends.cli import demo, launch, reading, replay, steering, subagent, upkeep
+from sidecar.frontends.cli.output import note
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "start": launch.start,
+    "council": launch.council,
+    "resume": launch.resume,
+    "continue": launch.continue_,
+    "wait": steering.wait,
+    "send": steering.send,
+    "fold": steering.fold,
+    "abort": steering.abort,
+    "list": reading.list_,
+    "read": reading.read,
+    "replay": replay.replay,
+    "delete": upkeep.delete,
+    "import": upkeep.import_,
+    "demo": demo.demo,
+}
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"sidecar {VERSION}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", "-v", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Fork a Claude conversation to another model, let it work, and fold the result back."""
+    if os.environ.get("LOG_LEVEL"):
+        from sidecar.core.logs import set_up_logging
+
+        set_up_logging()
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        name="sidecar",
+        callback=_root,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for name, command in COMMANDS.items():
+        app.command(name)(command)
+    app.add_typer(subagent.app, name="subagent")
+    return app
+
+
+def main() -> None:
+    gc.set_threshold(200_000)  # Collecting while libraries load costs a tenth of a short command.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        build_app()(prog_name="sidecar")
+    except (Refused, OSError) as error:
+        note(f"Error: {error}")
+        sys.exit(1)
+    finally:
+        _mention_update()
+        gc.freeze()  # Spares the interpreter a last collection on its way out.
+
+
+def _mention_update() -> None:
+    if sys.stderr.isatty():
+        from sidecar.core.queries.update import update_notice
+
+        if notice := update_notice():
+            note(notice)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,69 @@
+"""The options that several commands share. Values go to core as they were typed; the checks are there."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+Id = Annotated[str, Argument(metavar="ID", help="A session's id, or any unique start of it.")]
+Ids = Annotated[list[str], Argument(metavar="ID...", help="Sessions' ids, or any unique starts of them.")]
+Cwd = Annotated[str | None, Option("--cwd", metavar="DIR", help="The project folder. Default: here.")]
+# An id finds its session from any folder, but callers of the Node tool name the project all the same.
+AnyCwd = Annotated[str | None, Option("--cwd", hidden=True)]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Detach = Annotated[bool, Option("--detach", help="Print only the id, and return at once.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Print what would be sent; call no model and store nothing.")]
+Status = Annotated[
+    str | None, Option("--status", metavar="S", help="running, complete, error, crashed, partial or aborted.")
+]
+
+Prompt = Annotated[str | None, Option("--prompt", "--briefing", metavar="TEXT", help="What the model should do.")]
+PromptFile = Annotated[
+    str | None, Option("--prompt-file", metavar="PATH", help="Read the prompt from a file, or from - (stdin).")
+]
+Files = Annotated[list[str] | None, Option("--file", metavar="PATH", help="Attach text, an image or a PDF. Repeats.")]
+Model = Annotated[str | None, Option("--model", metavar="MODEL", help="An alias, or provider/model.")]
+Agent = Annotated[
+    str | None, Option("--agent", "--mode", metavar="NAME", help="chat, plan, build, explore, general or your own.")
+]
+Headless = Annotated[bool, Option("--no-ui", "--headless", help="Work without a window.")]
+Timeout = Annotated[
+    str | None, Option("--timeout", metavar="MINUTES", help="Headless time limit. Default: 15, or SIDECAR_TIMEOUT.")
+]
+MaxCost = Annotated[
+    str | None,
+    Option("--max-cost", metavar="USD", help="The most that this run may cost, children included. Default: 5."),
+]
+Thinking = Annotated[
+    str | None, Option("--thinking", metavar="LEVEL", help="none, minimal, low, medium (default), high or xhigh.")
+]
+SummaryLength = Annotated[
+    str | None, Option("--summary-length", metavar="LENGTH", help="brief, normal (default) or verbose.")
+]
+Client = Annotated[str | None, Option("--client", metavar="NAME", help="code-local (default), code-web or cowork.")]
+Engine = Annotated[str | None, Option("--engine", metavar="NAME", help="builtin, or an ACP agent such as opencode.")]
+NoSandbox = Annotated[bool, Option("--no-sandbox", help="Run the model's commands unconfined.")]
+
+ContextTurns = Annotated[
+    str | None, Option("--context-turns", metavar="N", help="Send and recall only the last N turns.")
+]
+ContextSince = Annotated[
+    str | None, Option("--context-since", metavar="AGE", help="Send and recall only the last 30m, 2h or 1d.")
+]
+ContextTokens = Annotated[
+    str | None, Option("--context-max-tokens", metavar="N", help="The context's budget. Default: 80000.")
+]
+NoContext = Annotated[bool, Option("--no-context", help="Read nothing of Claude's conversation.")]
+SessionId = Annotated[
+    str | None, Option("--session-id", "--session", metavar="ID", help="The conversation to fork. Default: current.")
+]
+SessionDir = Annotated[str | None, Option("--session-dir", metavar="DIR", help="A folder of <id>.jsonl transcripts.")]
+CoworkProcess = Annotated[
+    str | None, Option("--cowork-process", metavar="NAME", help="The Cowork session that runs in /sessions/NAME.")
+]
+
+Mcp = Annotated[list[str] | None, Option("--mcp", metavar="NAME=URL|COMMAND", help="Add an MCP server. Repeats.")]
+McpConfig = Annotated[
+    str | None, Option("--mcp-config", metavar="FILE", help="Add MCP servers, in Claude's or OpenCode's format.")
+]
+NoMcp = Annotated[bool, Option("--no-mcp", help="Inherit none of Claude's MCP servers.")]
+ExcludeMcp = Annotated[list[str] | None, Option("--exclude-mcp", metavar="NAME", help="Leave a server out. Repeats.")]

@@ -1,0 +1,98 @@
+"""The commands that show sessions: list and read."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sidecar.frontends.cli import options as o
+from sidecar.frontends.cli.output import note, result, result_json, table
+
+if TYPE_CHECKING:
+    from sidecar.core.session import Session
+
+
+def list_(
+    status: o.Status = None,
+    every_project: Annotated[bool, typer.Option("--all", help="Every project, not only this one.")] = False,
+    search: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Words in the briefing, conversation or fold.")
+    ] = None,
+    limit: Annotated[int, typer.Option(metavar="N", help="How many to show; 0 for all.")] = 50,
+    as_json: o.Json = False,
+    cwd: o.Cwd = None,
+) -> None:
+    """List this project's sessions, newest first."""
+    from sidecar.core.queries.sessions import list_sessions
+
+    place = None if every_project else cwd or "."
+    found = list_sessions(place, status=status, search=search, limit=limit + 1 if limit > 0 else limit)
+    print_sessions(found[: limit or None], as_json, with_project=every_project)
+    if 0 < limit < len(found):
+        note(f"These are the newest {limit}; there are more. --limit 0 shows all.")
+
+
+def print_sessions(sessions: list["Session"], as_json: bool, *, with_project: bool = False) -> None:
+    import time
+
+    from sidecar.core.clock import epoch
+    from sidecar.core.text import duration, one_line
+
+    if as_json:
+        result_json([session.as_json() for session in sessions])
+    elif not sessions:
+        note("No sessions found.")
+    else:
+        rows = [
+            [
+                session.id,
+                session.status,
+                one_line(session.model, 44),
+                session.agent,
+                duration(time.time() - epoch(session.created_at)),
+                *([session.project] if with_project else []),
+                (f"({session.role} of {session.parent_id}) " if session.parent_id else "")
+                + one_line(session.briefing, 50),
+            ]
+            for session in sessions
+        ]
+        result(table([["ID", "STATUS", "MODEL", "AGENT", "AGE", *["PROJECT"] * with_project, "BRIEFING"], *rows]))
+
+
+def read(
+    session: o.Id,
+    summary: Annotated[bool, typer.Option("--summary", help="The fold (default).")] = False,
+    conversation: Annotated[bool, typer.Option("--conversation", help="Every message, call and result.")] = False,
+    metadata: Annotated[bool, typer.Option("--metadata", help="Status, usage, drift and conflicts, as JSON.")] = False,
+    context: Annotated[bool, typer.Option("--context", help="What was forked.")] = False,
+    diff: Annotated[bool, typer.Option("--diff", help="The session's changes, as a patch.")] = False,
+    cwd: o.AnyCwd = None,
+) -> None:
+    """Print a session's fold, or another view of it."""
+    if summary + conversation + metadata + context + diff > 1:
+        raise typer.BadParameter("give only one of --summary, --conversation, --metadata, --context and --diff.")
+    if diff:
+        from sidecar.core.queries.diff import read_diff
+
+        _print_patch(read_diff(session))
+    elif conversation or metadata or context:
+        from sidecar.core.queries import details
+
+        if metadata:
+            result_json(details.read_metadata(session))
+        else:
+            result(details.read_conversation(session) if conversation else details.read_context(session))
+    else:
+        from sidecar.core.queries.sessions import read_fold
+
+        result(read_fold(session))
+
+
+def _print_patch(patch: str) -> None:
+    """Byte for byte into a pipe or file, so that it applies."""
+    if not patch:
+        note("The session changed no files.")
+    elif sys.stdout.isatty():
+        result(patch)
+    else:
+        sys.stdout.buffer.write(patch.encode(errors="surrogateescape"))

@@ -1,0 +1,46 @@
+"""The commands for a running session: wait, send, fold and abort."""
+
+from typing import Annotated
+
+import typer
+
+from sidecar.frontends.cli import options as o
+from sidecar.frontends.cli.output import result
+
+
+def wait(sessions: o.Ids, as_json: o.Json = False, cwd: o.AnyCwd = None) -> None:
+    """Show progress until the sessions end, then print their folds."""
+    from sidecar.frontends.cli.waiting import Signals, print_folds, watch
+
+    print_folds(watch(sessions, Signals()), as_json, as_list=len(sessions) > 1)
+
+
+def send(
+    session: o.Id,
+    text: Annotated[str | None, typer.Argument(metavar="[TEXT]", help="A message for the model.")] = None,
+    model: Annotated[str | None, typer.Option("--model", metavar="MODEL", help="Switch to this model.")] = None,
+    thinking: o.Thinking = None,
+    refresh: Annotated[bool, typer.Option("--refresh", help="Hand it Claude's new turns.")] = False,
+    cwd: o.AnyCwd = None,
+) -> None:
+    """Steer a running session, switch its model, or bring it up to date."""
+    from sidecar.core.commands.steer import send
+
+    result(send(session, "cli", text=text, model=model, thinking=thinking, refresh=refresh))
+
+
+def fold(session: o.Id, as_json: o.Json = False, cwd: o.AnyCwd = None) -> None:
+    """Ask a running session to wrap up now, and print the fold."""
+    from sidecar.core.commands.steer import request_fold
+
+    wait([request_fold(session, "cli").id], as_json)
+
+
+def abort(session: o.Id, cwd: o.AnyCwd = None) -> None:
+    """Stop a session now, with all that it started."""
+    from sidecar.core.commands.steer import abort
+    from sidecar.core.queries.sessions import get_session
+
+    before = get_session(session)
+    after = abort(before.id, "cli")
+    result(f"Session {after.id} {'is' if before.running else 'had already ended:'} {after.status}.")

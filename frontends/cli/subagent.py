@@ -1,0 +1,45 @@
+"""The subagent commands."""
+
+from typing import Annotated
+
+import typer
+
+from sidecar.frontends.cli import options as o
+from sidecar.frontends.cli import reading
+from sidecar.frontends.cli.output import result
+
+app = typer.Typer(help="Start, list and read a session's children.", no_args_is_help=True, rich_markup_mode=None)
+
+Parent = Annotated[str, typer.Option("--parent", metavar="ID", help="The parent session.")]
+
+
+@app.command()
+def spawn(
+    parent: Parent,
+    agent: Annotated[str, typer.Option(metavar="NAME", help="Explore (read-only), General, or your own.")],
+    prompt: o.Prompt = None,
+    model: o.Model = None,
+    cwd: o.AnyCwd = None,
+) -> None:
+    """Start a subagent, print its id, and return."""
+    from sidecar.core.commands.subagent import spawn_subagent
+
+    result(spawn_subagent(parent, agent, prompt, model, "cli"))
+
+
+@app.command("list")
+def list_(parent: Parent, status: o.Status = None, as_json: o.Json = False, cwd: o.AnyCwd = None) -> None:
+    """List a session's children."""
+    from sidecar.core.queries.sessions import list_sessions
+
+    reading.print_sessions(list_sessions(None, status=status, parent_id=parent, limit=None), as_json)
+
+
+@app.command()
+def read(
+    session: o.Id,
+    conversation: Annotated[bool, typer.Option("--conversation", help="Every message, call and result.")] = False,
+    cwd: o.AnyCwd = None,
+) -> None:
+    """Print a subagent's fold."""
+    reading.read(session, conversation=conversation)

@@ -1,0 +1,88 @@
+"""Showing progress until sessions end, and then their folds."""
+
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import typer
+
+from sidecar.core.session import Session
+from sidecar.core.text import one_line, printable
+from sidecar.frontends.cli.output import note, result, result_json
+
+PLAIN_ACTIVITY_SECONDS = 30
+
+
+class Signals:
+    """Notes Ctrl-C and SIGTERM, so that they are acted on between steps and never in the middle of one."""
+
+    def __init__(self) -> None:
+        self.received: int | None = None
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._note)
+
+    def _note(self, number: int, _frame: object) -> None:
+        self.received = number
+
+
+def watch(prefixes: Sequence[str], signals: Signals, *, owns: str | None = None) -> list[Session]:
+    """`owns` is the mode of a session that this command started. Only such a one is aborted by a signal."""
+    from sidecar.core.queries.follow import follow
+
+    with _display() as show:
+        for progress in follow(prefixes, from_start=owns is not None):
+            running = [session for session in progress.sessions if session.running]
+            show(progress.lines, "; ".join(session.activity or "" for session in running))
+            if (received := signals.received) and running:
+                if owns is None or (owns == "interactive" and received == signal.SIGTERM):
+                    note(f"Stopped waiting. The session goes on: `sidecar wait {' '.join(s.id for s in running)}`.")
+                    raise typer.Exit(128 + received)
+                from sidecar.core.commands.steer import abort
+
+                abort(
+                    running[0].id, "cli", f"It was aborted by {'Ctrl-C' if received == signal.SIGINT else 'SIGTERM'}."
+                )
+                signals.received = None
+    return progress.sessions
+
+
+def print_folds(sessions: Sequence[Session], as_json: bool, *, as_list: bool = False) -> None:
+    from sidecar.core.queries.sessions import exit_code, read_fold
+
+    if as_json:
+        from sidecar.core.queries.details import read_metadata
+
+        results = [{**read_metadata(session.id), "fold": read_fold(session.id)} for session in sessions]
+        result_json(results if as_list else results[0])
+    else:
+        result("\n".join(read_fold(session.id) for session in sessions))
+    raise typer.Exit(exit_code(*sessions))
+
+
+@contextmanager
+def _display() -> Iterator[Callable[[list[str], str], None]]:
+    began = spoke = time.monotonic()
+
+    def plainly(lines: list[str], activity: str) -> None:
+        nonlocal spoke
+        if lines or time.monotonic() - spoke > PLAIN_ACTIVITY_SECONDS:
+            note("\n".join(lines) or f"Still {activity}")
+            spoke = time.monotonic()
+
+    if not sys.stderr.isatty():
+        yield plainly
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(stderr=True, highlight=False)
+    with console.status("") as status:
+
+        def live(lines: list[str], activity: str) -> None:
+            for line in lines:
+                console.print(Text(printable(line), style="dim"))
+            status.update(Text(f"{one_line(activity, console.width - 12)} ({time.monotonic() - began:.0f} s)"))
+
+        yield live

@@ -1,0 +1,78 @@
+"""The installed program, run as a user runs it."""
+
+import json
+import os
+import subprocess
+import time
+from contextlib import suppress
+
+import psutil
+
+from tests.support.environment import need
+
+
+def eventually(condition, seconds=60):
+    """The condition's value, once it is true."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+    return value
+
+
+class Program:
+    def __init__(self, project, environment):
+        self.project, self.environment = project, dict(environment)
+
+    def __call__(self, *arguments, expect=0, input=None, **options):
+        """Run to the end. `expect` is the exit code, or None for any; `env` adds variables; `cwd` moves."""
+        process = self.popen(*arguments, stdin=subprocess.PIPE, **options)
+        stdout, stderr = process.communicate(input, timeout=150)
+        assert "Traceback" not in stderr, stderr
+        assert expect in (None, process.returncode), f"exit {process.returncode}\n{stderr}\n{stdout}"
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+
+    def popen(self, *arguments, env=None, cwd=None, stdin=subprocess.DEVNULL):
+        return subprocess.Popen(
+            [need("sidecar"), *map(str, arguments)],
+            cwd=cwd or self.project,
+            env=self.environment | (env or {}),
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+        )
+
+    def start(self, *options, prompt="Check the cart", **more):
+        """A headless run to its end. The result also has the session's `id`."""
+        result = self("start", "--no-ui", "--prompt", prompt, *options, **more)
+        result.id = result.stdout.partition("\nSession: ")[2][:8]
+        return result
+
+    def detach(self, *options, **more):
+        """Start a headless session and return its id."""
+        return self.start("--detach", *options, **more).stdout.strip()
+
+    def metadata(self, session_id):
+        return json.loads(self("read", session_id, "--metadata").stdout)
+
+    def listed(self, *options):
+        return json.loads(self("list", "--json", *options).stdout)
+
+    def events(self, session_id, *types):
+        events = map(json.loads, self("replay", session_id, "--json").stdout.splitlines())
+        return [event for event in events if event["type"] in types or not types]
+
+    def processes(self):
+        """Those that this test started, known by its scratch home."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.pid != os.getpid() and process.environ().get("HOME") == self.environment["HOME"]:
+                    found.append(process)
+        return found
+
+    def close(self):
+        for process in self.processes():
+            with suppress(psutil.Error):
+                process.kill()
