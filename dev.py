@@ -1,11 +1,15 @@
 """Sets up .venv on first use, then runs the tests or any sidecar command from this checkout.
 
 python3 dev.py demo        # or start, list, ...
+python3 dev.py tools       # also install the window's Qt and the npm programs that some tests drive
 python3 dev.py test        # further arguments go to pytest
 """
 
+import os
+import shutil
 import subprocess
 import sys
+import tempfile
 import venv
 from pathlib import Path
 
@@ -29,11 +33,25 @@ def install(target: str) -> None:
     stamp.write_bytes(wanted)
 
 
+def install_tools() -> int:
+    """Their install scripts run the programs themselves, so those get a scratch home and none of our keys."""
+    kept = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT", "NODE_EXTRA_CA_CERTS", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY")
+    environment = {name: value for name, value in os.environ.items() if name.upper().startswith((*kept, "NPM_CONFIG_"))}
+    packages = (ROOT / "tests" / "tools.txt").read_text(encoding="utf-8").split()
+    npm = [shutil.which("npm") or "npm", "install", "--prefix", ROOT / ".tools", "--no-audit", "--no-fund"]
+    with tempfile.TemporaryDirectory() as home:
+        environment |= {"HOME": home, "USERPROFILE": home}
+        return subprocess.call([*npm, "--userconfig", Path.home() / ".npmrc", *packages], env=environment)
+
+
 def main(arguments: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036 - this runs before any installer can check
         sys.exit("Sidecar needs Python 3.11 or later.")
     if not (ROOT / ".dev" / "sidecar" / "core").is_dir():
         sys.exit("This checkout has no symlinks. Clone it again with `git clone -c core.symlinks=true`.")
+    if arguments == ["tools"]:
+        install(".[dev,gui]")
+        return install_tools()
     if arguments[:1] == ["test"]:
         install(".[dev]")
         return subprocess.call([PROGRAMS / "python", "-m", "pytest", "-n", "auto", *arguments[1:]], cwd=ROOT)

@@ -166,9 +166,10 @@ class Conductor:
         ended = next(record for record in reversed(records) if isinstance(record.event, e.Ended))
         assert isinstance(ended.event, e.Ended)
         last_alive = records[ended.seq - 2] if ended.event.status == "crashed" else ended
+        gap = duration(time.time() - epoch(last_alive.at))
         words = [
-            f"This session ended ({ended.event.status}) and is now resumed, {duration(time.time() - epoch(last_alive.at))}"
-            " later. Anything that you left running has stopped."
+            f"This session ended ({ended.event.status}) and is now resumed, {gap} later.",
+            "Anything that you left running has stopped.",
         ]
         if changed := self._observer.changed_meanwhile():
             words.append(f"These files changed meanwhile, so read them again: {', '.join(changed)}.")

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from typing import Any
 
 from sidecar.core import events as e
 from sidecar.core.agent.children import Children
@@ -54,7 +55,7 @@ async def _take_messages(run: Run) -> list[e.Event]:
 
 async def _seat_members(run: Run, children: Children, council: Council, messages: list[e.Event]) -> None:
     terms, seated = run.terms, list(council.members.values())
-    limits = {"timeout_minutes": terms.timeout_minutes, "max_cost": terms.max_cost, "pid": os.getpid()}
+    limits: dict[str, Any] = {"timeout_minutes": terms.timeout_minutes, "max_cost": terms.max_cost, "pid": os.getpid()}
     for member in seated:
         if messages or not (member.ended and member.ended.status == "complete"):
             before = terms_of(run.journal.store.records(member.id, only=[e.Forked, e.Resumed]))

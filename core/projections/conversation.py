@@ -43,6 +43,8 @@ class Conversation(Projection):
             reply = record.event
             if not isinstance(reply, e.ModelReplied):
                 continue
+            if not (reply.text or reply.calls):
+                continue
             if pieces and reply.finish != "length":
                 break
             if pieces or (reply.text.strip() and reply.finish != "interrupted"):

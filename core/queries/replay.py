@@ -6,7 +6,8 @@ from sidecar.core import events as e
 from sidecar.core.errors import Refused
 from sidecar.core.projections.timeline import Moment, moments
 from sidecar.core.queries.details import metadata_of, records_of
-from sidecar.core.store.audit import Audit, verify
+from sidecar.core.store.audit import Audit as Audit
+from sidecar.core.store.audit import verify
 from sidecar.core.store.store import open_store
 
 

@@ -1,5 +1,6 @@
 """The SQLite file: connections, transactions, and what its failures mean to a person."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -59,6 +60,8 @@ class Database:
                 advice = f"Another program has held it for {BUSY_SECONDS} seconds: close that and try again."
             case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_READONLY | sqlite3.SQLITE_PERM:
                 advice = "Check its permissions, or set SIDECAR_DATA_DIR to a folder that you can write to."
+            case sqlite3.SQLITE_ERROR if re.search("no such table: (sessions|search|blob_uses)", str(error)):
+                advice = "A projection has been dropped: run `sidecar replay --rebuild`."
             case _:
                 advice = "It is damaged or is not a Sidecar store. Restore a backup, or move it aside to start anew."
         return f"Cannot use the store {self.path}: {error}. It was left as it was. {advice}"

@@ -164,6 +164,11 @@ class Store:
             return abandoned
 
     def _select(self, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Session]:
-        query = select(sessions.c.state).where(*conditions).order_by(sessions.c.created_at.desc()).limit(limit)
+        query = (
+            select(sessions.c.state)
+            .where(*conditions)
+            .order_by(sessions.c.created_at.desc(), sessions.c.number.desc())
+            .limit(limit)
+        )
         with self.database.connected() as connection:
             return [session_from(state) for state in connection.scalars(query)]

@@ -1,5 +1,6 @@
 """Appending to one session's log. Its stored projections change in the same transaction."""
 
+import logging
 from collections.abc import Callable, Iterable
 
 from sqlalchemy import Connection, bindparam, select, update
@@ -28,6 +29,8 @@ _ADD_EVENT = tables.events.insert()
 _ADD_BLOB = insert(tables.blobs).on_conflict_do_nothing()
 _ADD_USE = insert(tables.blob_uses).on_conflict_do_nothing()
 _ADD_TEXT = tables.search.insert()
+
+logger = logging.getLogger("sidecar.store")
 
 
 class Writer:
@@ -90,6 +93,7 @@ class Writer:
         self._connection.execute(_ADD_EVENT, dict(zip(tables.events.c.keys(), (*fields, self._checksum), strict=True)))
         record = e.Record(session.id, session.seq + 1, at, self._actor, kind.model_validate_json(payload))
         advance(session, record)
+        logger.debug("Session %s, event %d: %s", session.id, record.seq, kind.__name__)
         return record
 
 

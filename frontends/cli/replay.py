@@ -10,7 +10,7 @@ from sidecar.frontends.cli import options as o
 from sidecar.frontends.cli.output import note, result
 
 if TYPE_CHECKING:
-    from sidecar.core.store.audit import Audit
+    from sidecar.core.queries.replay import Audit
 
 
 def replay(

@@ -5,14 +5,19 @@ from typing import Annotated
 import typer
 
 from sidecar.frontends.cli import options as o
-from sidecar.frontends.cli.output import result
+from sidecar.frontends.cli.output import note, result
 
 
 def wait(sessions: o.Ids, as_json: o.Json = False, cwd: o.AnyCwd = None) -> None:
     """Show progress until the sessions end, then print their folds."""
+    from sidecar.core.queries.sessions import get_session
     from sidecar.frontends.cli.waiting import Signals, print_folds, watch
 
-    print_folds(watch(sessions, Signals()), as_json, as_list=len(sessions) > 1)
+    signals = Signals()
+    for session in map(get_session, sessions):
+        if session.running:
+            note(f"Waiting for {session.id} ({session.activity})")
+    print_folds(watch(sessions, signals), as_json, as_list=len(sessions) > 1)
 
 
 def send(

@@ -1,0 +1,165 @@
+import json
+import re
+import threading
+
+from tests.support.program import eventually
+from tests.support.provider import Call, Hang, HttpError, Reply, call
+from tests.support.transcripts import Transcript
+
+MODELS = "openrouter/x/alpha,openrouter/x/beta,openrouter/x/gamma"
+
+
+def children(sidecar, parent):
+    return json.loads(sidecar("subagent", "list", "--parent", parent, "--json").stdout)
+
+
+def test_subagents_run_side_by_side_and_the_parent_counts_their_changes_and_cost(sidecar, provider):
+    together = threading.Barrier(2, timeout=60)
+
+    def meet(step):
+        return lambda _: (together.wait(), step)[1]
+
+    delegate = [
+        Call("subagent", {"agent": "General", "prompt": "WRITER"}),
+        Call("subagent", {"agent": "explore", "prompt": "READER"}),
+    ]
+    provider.script(Reply(calls=delegate, cost=0.1), Reply("All done", cost=0.1), when="Check the cart")
+    write = Reply(calls=[Call("write", {"path": "new.txt", "content": "x"})], cost=0.1)
+    provider.script(meet(write), Reply("Wrote it", cost=0.1), when="WRITER")
+    provider.script(meet(Reply("Read it", cost=0.1)), when="READER")
+    done = sidecar.start()
+    assert {"Wrote it", "Read it"} <= set(re.findall(r"Findings:\*\* (.*)", provider.requests[-1].text))
+    assert "new.txt (by subagent" in done.stdout and "cost $0.5000" in done.stdout and "WARNING" not in done.stdout
+    assert sorted((child["agent"], child["status"]) for child in children(sidecar, done.id)) == [
+        ("explore", "complete"),
+        ("general", "complete"),
+    ]
+    sidecar("replay", "--verify")
+
+
+def test_nesting_is_refused_by_depth(sidecar, provider):
+    provider.respond = lambda r: "Back" if r.tool_results else call("subagent", agent="general", prompt="Deeper")
+    sidecar.start()
+    assert len(sidecar.listed()) == 3 and any("only 2 deep" in request.text for request in provider.requests)
+
+
+def test_a_child_spends_from_its_parents_cap(sidecar, provider):
+    provider.script(
+        call("subagent", agent="explore", prompt="Look"), Reply(calls=[Call("glob", {"pattern": "*"})], cost=2)
+    )
+    assert "cost cap" in sidecar.start("--max-cost", 1, expect=4).stdout
+    assert len(provider.requests) == 2
+
+
+def test_a_spawned_child_runs_in_its_parents_worker_and_ends_when_that_is_aborted(sidecar, provider):
+    provider.respond = lambda _: Hang()
+    parent = sidecar.detach()
+    child = sidecar("subagent", "spawn", "--parent", parent, "--agent", "Explore", "--prompt", "Look").stdout.strip()
+    provider.wait_for(2)
+    assert sidecar.metadata(child)["pid"] == sidecar.metadata(parent)["pid"]
+    sidecar("abort", parent)
+    assert sidecar.metadata(child)["status"] == "aborted"
+
+
+def test_a_running_parent_is_given_a_spawned_childs_fold(sidecar, provider):
+    first, second = threading.Event(), threading.Event()
+    provider.script(Reply("Parent's answer", hold=first), when="Check the cart")
+    provider.script(Reply("Child's answer", hold=second), when="LOOK")
+    parent = sidecar.detach()
+    sidecar("subagent", "spawn", "--parent", parent, "--agent", "Explore", "--prompt", "LOOK")
+    first.set()
+    eventually(lambda: sidecar.events(parent, "ModelReplied"))
+    second.set()
+    sidecar("wait", parent)
+    assert "Child's answer" in provider.requests[-1].text
+
+
+def test_spawn_works_on_a_finished_parent(sidecar, provider):
+    provider.script(Reply("Parent", cost=0.1), Reply("Child's finding", cost=0.2))
+    parent = sidecar.start().id
+    child = sidecar("subagent", "spawn", "--parent", parent, "--agent", "General", "--prompt", "Look").stdout.strip()
+    sidecar("wait", child)
+    assert "Child's finding" in sidecar("subagent", "read", child).stdout
+    assert sidecar.metadata(parent)["cost"] == 0.3
+    assert child in sidecar("delete", parent).stdout and sidecar.listed() == []
+
+
+def council(findings, verdicts):
+    """Each model's findings, and its verdicts on the findings that start with the given words."""
+
+    def respond(request):
+        name, text = request.model.partition("/")[2], request.first_user_message
+        numbers = {claim.split()[0]: int(n) for n, claim in re.findall(r"^(\d+)\. (?:\(yours\) )?(.*)", text, re.M)}
+        if not numbers:
+            return findings[name] if isinstance(findings[name], HttpError) else call("fold", findings=findings[name])
+        given = [
+            {"finding": numbers[word], "verdict": verdict, "evidence": f"{name} looked", "same_as": numbers.get(same)}
+            for word, verdict, same in verdicts[name]
+        ]
+        return call("fold", verdicts=given)
+
+    return respond
+
+
+def test_a_council_counts_agreement_from_verdicts_and_keeps_dissent(sidecar, provider, home, project):
+    Transcript(home, project).turn("PARENT TURN", "OK")
+    provider.respond = council(
+        {"alpha": ["Rounding is wrong", "Slow sum"], "beta": ["Cents get lost"], "gamma": ["Naming is poor"]},
+        {
+            "alpha": [("Cents", "agree", "Rounding"), ("Naming", "unsure", None)],
+            "beta": [("Rounding", "agree", "Cents"), ("Slow", "agree", None)],
+            "gamma": [("Rounding", "agree", None), ("Slow", "disagree", None)],
+        },
+    )
+    fold = sidecar("council", "--models", MODELS, "--prompt", "Review").stdout
+    agreed, disputed, alone = (
+        fold.split(f"**{label}:**\n")[1].split("\n\n")[0] for label in ("Agreed", "Disputed", "Only One Saw")
+    )
+    assert agreed.count("\n") == 0 and "3 of 3" in agreed and "confirmed by gamma" in agreed
+    assert "Slow sum (2 of 3" in disputed and "gamma disagrees: gamma looked" in disputed
+    assert "Naming is poor (1 of 3; raised by gamma; unsure: alpha)" in alone
+    members, checkers = provider.requests[:3], provider.requests[3:]
+    assert all("PARENT TURN" in request.text and "write" not in request.tools for request in members)
+    assert len(checkers) == 3 and not any(re.search("alpha|beta|gamma", request.text) for request in checkers)
+    assert "Naming is poor" in sidecar("read", re.search(r"gamma: complete.*read (\w+)", fold)[1]).stdout
+    sidecar("replay", "--verify")
+
+
+def test_a_failed_member_is_named_the_others_deliver_and_a_resume_asks_it_again(sidecar, provider):
+    findings = {"alpha": ["Rounding is wrong"], "beta": HttpError(401), "gamma": ["Naming is poor"]}
+    provider.respond = council(findings, {})
+    result = json.loads(
+        sidecar("council", "--models", MODELS, "--prompt", "Review", "--no-cross-check", "--json").stdout
+    )
+    assert "x/beta: error" in result["fold"] and "Rounding is wrong" in result["fold"] and len(provider.requests) == 3
+    findings["beta"] = ["Cents get lost"]
+    assert "Cents get lost" in sidecar("resume", result["id"]).stdout and len(provider.requests) == 4
+
+
+def test_a_council_in_which_every_member_fails_is_an_error(sidecar, provider):
+    provider.respond = lambda _: HttpError(401)
+    sidecar("council", "--models", MODELS, "--prompt", "Review", expect=3)
+
+
+def test_the_cap_covers_the_whole_council_and_a_dry_run_estimates_it(sidecar, provider):
+    assert "Estimated cost" in sidecar("council", "--models", "gemini,gpt", "--prompt", "Review", "--dry-run").stdout
+    provider.respond = lambda _: Reply("A finding", cost=0.4)
+    assert "cost cap" in sidecar("council", "--models", MODELS, "--prompt", "Review", "--max-cost", 1, expect=4).stdout
+    assert len(provider.requests) == 3
+
+
+def test_a_building_council_gives_each_member_a_copy_to_apply(sidecar, provider, project):
+    provider.respond = lambda r: "Built" if r.tool_results else call("write", path="by.txt", content=r.model)
+    fold = sidecar("council", "--models", MODELS, "--prompt", "Build", "--agent", "build", "--no-cross-check").stdout
+    assert not (project / "by.txt").exists()
+    sidecar("apply", re.search(r"x/beta: .*apply (\w+)", fold)[1])
+    assert (project / "by.txt").read_text() == "x/beta"
+
+
+def test_a_message_and_a_fold_reach_a_councils_members(sidecar, provider):
+    provider.respond = lambda request: "Summed up" if "sum up now" in request.text else Hang()
+    session = sidecar("council", "--models", MODELS, "--prompt", "Review", "--detach").stdout.strip()
+    provider.wait_for(3)
+    sidecar("send", session, "MIND THE TAX")
+    assert "Summed up" in sidecar("fold", session).stdout
+    assert ["MIND THE TAX" in request.text for request in provider.requests] == [False] * 3 + [True] * 3
