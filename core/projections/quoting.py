@@ -7,8 +7,8 @@ from sidecar.core.text import one_line, printable
 
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _MARKERS = re.compile(
-    r"SIDECAR_(?:FOLD|CONFIG_UPDATE)|FILE\s+CONFLICT\s+WARNING|Drift\s+Warning|Sidecar\s+(?:Results|Log)\b"
-    r"|(?i:(?<=\*\*)(?:Context\s+Age|Files\s+Modified|Status|Commands\s+Run|Failed\s+Tools|Usage)(?=:?\*\*))"
+    r"SIDECAR_(?:FOLD|CONFIG_UPDATE)|FILE\s+CONFLICT\s+WARNING|Drift\s+Warning|Sidecar\s+(?:Results|Log)"
+    r"|(?i:(?<=\*\*)(?:Context\s+Age|Files\s+Modified|Status|Commands\s+Run|Failed\s+Tools|Usage)(?=:?\*\*| \())"
 )
 
 

@@ -36,6 +36,7 @@ logger = logging.getLogger("sidecar.store")
 class Writer:
     def __init__(self, connection: Connection, session_id: str, actor: Actor, redact: Callable[[str], str]) -> None:
         self._connection, self._actor, self._redact = connection, actor, redact
+        self._open = {session_id: self}  # One writer for each log, since each keeps its place in it.
         head = connection.execute(_HEAD, {"id": session_id}).first()
         self._number: int | None = head.number if head else None
         self._checksum: str = head.checksum if head else ""
@@ -50,7 +51,10 @@ class Writer:
 
     def other(self, session_id: str) -> "Writer":
         """Another session's log, in this same transaction."""
-        return Writer(self._connection, session_id, self._actor, self._redact)
+        if session_id not in self._open:
+            self._open[session_id] = Writer(self._connection, session_id, self._actor, self._redact)
+            self._open[session_id]._open = self._open
+        return self._open[session_id]
 
     def require_running(self) -> None:
         if not self.session.running:

@@ -20,3 +20,10 @@ def cart(project):
     file = project / "cart.py"
     file.write_text("def total(prices):\n    return sum(prices)\n")
     return file
+
+
+@pytest.fixture
+def in_process(provider, monkeypatch):
+    """Lets the test issue commands itself, as a front-end does."""
+    for name, value in provider.environment().items():
+        monkeypatch.setenv(name, value)

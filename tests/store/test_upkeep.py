@@ -109,7 +109,7 @@ def test_import_brings_in_the_node_tools_sessions_once(sidecar, provider, projec
         + json.dumps(metadata | {"status": "complete", "createdAt": "2026-01-02T03:04:05Z"}),
         "1234abcd/summary.md": "OLD SUMMARY\r\n",
         "1234abcd/initial_context.md": "OLD CONTEXT",
-        "1234abcd/conversation.jsonl": '{"role":"assistant","content":"OLD REPLY"}\n{"role":"assistant","type":"tool_use"}\n{"ro',
+        "1234abcd/conversation.jsonl": '{"role":"assistant","content":"OLD REPLY"}\n{"type":"tool_use"}\n{"ro',
         "odd-name/metadata.json": json.dumps(metadata | {"status": "running"}),
     }
     for name, text in files.items():
