@@ -1,0 +1,78 @@
+"""What Claude has done since the fork: the evidence for drift, and for who changed a file."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import Path
+
+from sidecar.core.context.conversation import history
+from sidecar.core.context.entries import Prompt
+from sidecar.core.context.records import Record, as_dict, as_text, records_backwards, subagent_transcripts
+from sidecar.core.values import Parent
+
+_EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+SHELL_TOOLS = ("Bash", "PowerShell")
+
+
+@dataclass(frozen=True)
+class Edit:
+    path: Path
+    started: float
+    finished: float | None
+
+
+@dataclass(frozen=True)
+class Command:
+    text: str
+    started: float
+    finished: float | None
+
+
+@dataclass(frozen=True)
+class Activity:
+    turns: int = 0
+    edits: list[Edit] = field(default_factory=list)
+    commands: list[Command] = field(default_factory=list)
+
+
+def activity_since(parent: Parent) -> Activity:
+    """Edits and commands come oldest first, and include those of a branch since rewound: they still happened."""
+    path = Path(parent.transcript)
+    try:
+        size = path.stat().st_size
+        turns = sum(isinstance(entry, Prompt) for entry in history(path, size, parent.end))
+        deeds = [deed for record in _records_since(path, size, parent.end) for deed in _deeds(record)]
+    except OSError:
+        return Activity()
+    deeds.sort(key=lambda deed: deed.started)
+    edits = [deed for deed in deeds if isinstance(deed, Edit)]
+    return Activity(turns, edits, [deed for deed in deeds if isinstance(deed, Command)])
+
+
+def _records_since(path: Path, size: int, fork: int) -> Iterator[Record]:
+    yield from records_backwards(path, size, fork, sidechains=True)
+    forked_at = next(filter(None, (record.time for record in records_backwards(path, min(fork, size)))), 0.0)
+    beside = list(path.parent.glob("agent-*.jsonl"))  # Version 2.0 keeps every session's subagents there.
+    for agent in subagent_transcripts(path) + beside:
+        with suppress(OSError):
+            if (status := agent.stat()).st_mtime < forked_at:
+                continue
+            records = records_backwards(agent, status.st_size, sidechains=True)
+            for record in takewhile(lambda record: (record.time or forked_at) >= forked_at, records):
+                if agent.parent != path.parent or record.fields.get("sessionId") == path.stem:
+                    yield record
+
+
+def _deeds(record: Record) -> Iterator[Edit | Command]:
+    for call in record.calls:
+        if (started := record.time) is None:
+            return
+        arguments, result = as_dict(call.get("input")), record.result_of(call)
+        finished = (result.record.time or started) if result else None
+        named = as_text(arguments.get("file_path") or arguments.get("notebook_path"))
+        if call.get("name") in SHELL_TOOLS:
+            yield Command(as_text(arguments.get("command")), started, finished)
+        elif call.get("name") in _EDITING_TOOLS and named and not (result and result.failed):
+            yield Edit(Path(os.path.normpath(Path(as_text(record.fields.get("cwd")), named))), started, finished)

@@ -1,0 +1,129 @@
+"""Forking a Claude conversation, and later fetching what was added to it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from sidecar.core.context.branch import live_records, since_compaction
+from sidecar.core.context.conversation import history, opening_request, prompt_before
+from sidecar.core.context.entries import Entry, Gap, Prompt, Summary, ToolUse
+from sidecar.core.context.fit import Fitted, Limits, fit
+from sidecar.core.context.locate import Found
+from sidecar.core.context.records import complete_end
+from sidecar.core.context.render import Redact
+from sidecar.core.context.translate import translate
+from sidecar.core.errors import Refused
+from sidecar.core.values import Parent
+
+_SAVED_OUTPUT_BYTES = 2**18
+
+# Reading stops well past what the budget can hold, since older prompts are kept in place of newer output.
+_LEAST_REACH_TOKENS = 60_000
+_TOKENS_PER_ENTRY = 60
+_CHARS_PER_TOKEN = 100
+
+
+def fork_conversation(found: Found, limits: Limits, redact: Redact) -> tuple[Fitted, Parent]:
+    path = found.transcript
+    with _reading(path):
+        end = complete_end(path)
+        horizon = _horizon(path, end, limits) if limits.private else None
+        if horizon:
+            entries = _gather(path, history(path, end, horizon, _SAVED_OUTPUT_BYTES), limits, horizon)
+        else:
+            seen = translate(since_compaction(live_records(path, end)), path, _SAVED_OUTPUT_BYTES)
+            entries = _with_opening(path, end, _gather(path, seen, limits, 0))
+    parent = Parent(
+        session_id=found.session_id, transcript=str(path), found_by=found.found_by, end=end, horizon=horizon
+    )
+    return fit(entries, _applied(limits), redact, withheld=bool(horizon)), parent
+
+
+def new_turns(parent: Parent, limits: Limits, redact: Redact) -> tuple[Fitted, int]:
+    """What was added after `parent.end`, and the new end."""
+    path = Path(parent.transcript)
+    with _reading(path):
+        end = max(parent.end, complete_end(path))
+        added = _added(history(path, end, parent.horizon, _SAVED_OUTPUT_BYTES), parent.end)
+        entries = _gather(path, added, limits, parent.end)
+    return fit(entries, _applied(limits), redact, subject="What was added to the conversation since you saw it"), end
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Refused(f"Cannot read the conversation in {path}: {error.strerror}. Check that file.") from error
+
+
+def _applied(limits: Limits) -> Limits:
+    """For the fitter, once the horizon has done a privacy limit's work."""
+    return replace(limits, turns=2**31, since=None) if limits.private else limits
+
+
+def _horizon(path: Path, end: int, limits: Limits) -> int:
+    """The offset of the oldest entry within the limits, or 0 if they hide nothing."""
+    horizon, oldest = end, None
+    for entry, recent in limits.within(history(path, end)):
+        if not recent:
+            return horizon
+        horizon, oldest = entry.offset, entry
+    # A summary at the very start retells turns that are in another file, of which nothing is known.
+    return horizon + 1 if isinstance(oldest, Summary) else 0
+
+
+def _added(newest_first: Iterable[Entry], since: int) -> Iterator[Entry]:
+    for entry in newest_first:
+        if isinstance(entry, ToolUse):  # One that was still running at the fork may have its result by now.
+            if max(entry.offset, entry.result_offset) >= since:
+                yield entry
+            elif not entry.pending:
+                return
+        elif entry.offset < since:
+            return
+        elif not isinstance(entry, Summary):
+            yield entry
+
+
+def _gather(path: Path, newest_first: Iterable[Entry], limits: Limits, floor: int) -> list[Entry]:
+    """As many entries as could matter, oldest first, with a gap where reading stopped."""
+    reach = max(limits.max_tokens, _LEAST_REACH_TOKENS)
+    chars_left = reach * _CHARS_PER_TOKEN
+    entries: list[Entry] = []
+    for entry, recent in _applied(limits).within(newest_first):
+        if not recent and isinstance(entry, Summary):
+            entries.append(entry)
+        elif not recent or chars_left < 0 or len(entries) * _TOKENS_PER_ENTRY > reach:
+            in_first_turn = not any(isinstance(newer, Prompt) for newer in entries)
+            prompt = prompt_before(path, entries[-1].offset) if in_first_turn else None
+            entries.append(Gap("older messages"))
+            entries += [prompt] if prompt and prompt.offset >= floor else []
+            break
+        else:
+            entries.append(entry)
+            chars_left -= _size(entry)
+    return entries[::-1]
+
+
+def _size(entry: Entry) -> int:
+    arguments = entry.arguments.values() if isinstance(entry, ToolUse) else ()
+    written = sum(len(value) for value in arguments if isinstance(value, str))
+    return len(entry.text) + written + sum(len(picture.base64) for picture in entry.pictures) // 4
+
+
+def _with_opening(path: Path, end: int, entries: list[Entry]) -> list[Entry]:
+    """Put the opening request first, where a compaction or a gap has taken it."""
+    if not any(isinstance(entry, Summary | Gap) for entry in entries[:2]):
+        return entries
+    opening = opening_request(path, end)
+    if opening is None or opening in entries:
+        return entries
+    if isinstance(entries[0], Gap):
+        return [opening, *entries]
+    return [
+        opening,
+        Gap("the turns that the summary retells" if isinstance(entries[0], Summary) else "older messages"),
+        *entries,
+    ]

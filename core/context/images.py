@@ -1,0 +1,41 @@
+"""Which images may be sent. One that a provider rejects would fail the whole request."""
+
+import base64
+import struct
+from dataclasses import dataclass
+
+from sidecar.core.context.entries import Picture
+
+IMAGE_TOKENS = 1600  # About the most that providers charge for one, after scaling it down.
+MAX_IMAGES = 20
+MAX_TOTAL_BYTES = 12_000_000
+_MAX_BASE64_CHARS = 5_000_000
+_MAX_SIDE_PIXELS = 8000
+
+
+@dataclass(frozen=True)
+class Image:
+    data: bytes
+    media_type: str
+
+
+def sendable(picture: Picture) -> Image | None:
+    """The image, if it is whole and of a size and type that every provider takes. Its own bytes tell the type."""
+    if len(picture.base64) > _MAX_BASE64_CHARS:
+        return None
+    try:
+        data = base64.b64decode(picture.base64, validate=True)
+    except ValueError:
+        return None
+    media_type = _media_type(data)
+    return Image(data, media_type) if media_type else None
+
+
+def _media_type(data: bytes) -> str | None:
+    if data.startswith(b"\x89PNG\r\n\x1a\n") and b"IEND" in data[24:]:
+        return "image/png" if all(0 < side <= _MAX_SIDE_PIXELS for side in struct.unpack(">II", data[16:24])) else None
+    if data.startswith(b"\xff\xd8\xff") and b"\xff\xd9" in data:
+        return "image/jpeg"
+    if data.startswith(b"RIFF") and data[8:12] == b"WEBP" and int.from_bytes(data[4:8], "little") <= len(data) - 8:
+        return "image/webp"
+    return None
