@@ -13,6 +13,7 @@ IMAGE_PLACEHOLDER = heading("an image, not shown")
 
 # The most tokens that one text gets, at each level of detail.
 _GLIMPSE = 40
+_ENDS = 50
 _BRIEF = 200
 _LONG = 2000
 _OUTPUT = 12_000
@@ -144,7 +145,9 @@ def share_out(slots: Sequence[Slot], tokens: int, images: bool) -> None:
     budget.grow(newest, _GLIMPSE, budget.left * 3 // 4)
     if images:
         budget.add_images(prompts + work, max(quarter, IMAGE_TOKENS))
-    budget.grow(_first_chars(work, tokens * _REDACTED_CHARS_PER_TOKEN), _BRIEF, budget.left // 2)
+    recent_work = list(_first_chars(work, tokens * _REDACTED_CHARS_PER_TOKEN))
+    budget.grow(recent_work, _ENDS)
+    budget.grow(recent_work, _BRIEF, budget.left // 2)
     budget.grow(prompts + summaries + talk, tokens)
     budget.grow(newest, _LONG)
     budget.grow(newest, _OUTPUT)

@@ -27,11 +27,12 @@ def sendable(picture: Picture) -> Image | None:
         data = base64.b64decode(picture.base64, validate=True)
     except ValueError:
         return None
-    media_type = _media_type(data)
+    media_type = media_type_of(data)
     return Image(data, media_type) if media_type else None
 
 
-def _media_type(data: bytes) -> str | None:
+def media_type_of(data: bytes) -> str | None:
+    """The type of an image that every provider takes. GIF is not one: Gemini rejects it."""
     if data.startswith(b"\x89PNG\r\n\x1a\n") and b"IEND" in data[24:]:
         return "image/png" if all(0 < side <= _MAX_SIDE_PIXELS for side in struct.unpack(">II", data[16:24])) else None
     if data.startswith(b"\xff\xd8\xff") and b"\xff\xd9" in data:

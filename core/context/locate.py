@@ -177,8 +177,8 @@ def _guess(caller: Caller) -> Found | None:
             oldest = time.time() - _COWORK_CALLER_SECONDS if caller.via_mcp else 0
             recent = [path for path in folders.cowork_transcripts() if folders.modified(path) > oldest]
             groups.append((recent, None, "in Cowork"))
-        for place, folder in enumerate(folders.starting_folders(caller.project)):
-            groups.append((folders.transcripts_keyed(folder), folder, f"in {folder}" if place else "in this project"))
+        for above, start in enumerate(folders.starting_folders(caller.project)):
+            groups.append((folders.transcripts_keyed(start), start, f"in {start}" if above else "in this project"))
 
     running = _running_sessions()
     if _from_claudes_shell(caller):  # Older versions give their shell no id, but the call itself shows.
