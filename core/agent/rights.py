@@ -1,8 +1,10 @@
 """The built-in agents, and what an agent may do."""
 
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import Final
 
+from sidecar.core.agent.command_line import commands_in, plain_forms
 from sidecar.core.values import Action, Agent, Rule
 
 # `edit` covers the write tool too; `outside` is a path that leaves the project; the MCP ones take a tool's name.
@@ -34,9 +36,32 @@ def built_in_agent(name: str) -> Agent:
 
 
 def decide(agent: Agent, permission: str, subject: str) -> Action:
-    rules = (rule for rule in reversed(agent.rules) if _fits(rule.permission, permission))
-    own: Action = next((rule.action for rule in rules if _fits(rule.pattern, subject)), "deny")
-    return min(own, decide(agent.ceiling, permission, subject), key=_STRENGTH.__getitem__) if agent.ceiling else own
+    rules = [rule for rule in reversed(agent.rules) if fits(rule.permission, permission)]
+    if permission == "bash" and rules and rules[0].pattern != "*":
+        actions = list(_actions_for_command_line(rules, subject))
+    else:
+        actions = [_rule_for(rules, subject).action]
+    if agent.ceiling:
+        actions.append(decide(agent.ceiling, permission, subject))
+    return min(actions, key=_STRENGTH.__getitem__)
+
+
+def _rule_for(rules: Sequence[Rule], subject: str) -> Rule:
+    return next((rule for rule in rules if fits(rule.pattern, subject)), None) or Rule(permission="*", action="deny")
+
+
+def _actions_for_command_line(rules: Sequence[Rule], line: str) -> Iterator[Action]:
+    """Each command must be allowed as it is written, and no other reading may meet a rule that singles it out."""
+    commands = commands_in(line)
+    yield from (_rule_for(rules, command).action for command in commands)
+    for reading in (line.strip(), *(form for command in commands for form in plain_forms(command))):
+        if (rule := _rule_for(rules, reading)).pattern != "*":
+            yield rule.action
+
+
+def exceeds(child: Agent, caller: Agent) -> bool:
+    """Whether the child could act in a way that the caller may not even ask for. Finer limits bind it as a ceiling."""
+    return any(offers(child, permission) and not offers(caller, permission) for permission in WRITING)
 
 
 def offers(agent: Agent, permission: str) -> bool:
@@ -44,12 +69,12 @@ def offers(agent: Agent, permission: str) -> bool:
     if agent.ceiling and not offers(agent.ceiling, permission):
         return False
     for rule in reversed(agent.rules):
-        if _fits(rule.permission, permission) and (rule.action != "deny" or rule.pattern == "*"):
+        if fits(rule.permission, permission) and (rule.action != "deny" or rule.pattern == "*"):
             return rule.action != "deny"
     return False
 
 
-def _fits(pattern: str, text: str) -> bool:
+def fits(pattern: str, text: str) -> bool:
     """`git *` also fits `git` alone, as in OpenCode."""
     literal = pattern.replace("[", "[[]")
     return pattern == "*" or fnmatchcase(text, literal) or (pattern.endswith(" *") and fnmatchcase(text, literal[:-2]))

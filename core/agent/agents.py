@@ -1,0 +1,55 @@
+"""Finding an agent by name: a built-in one, or one of OpenCode's Markdown files."""
+
+import os
+from pathlib import Path
+
+from sidecar.core.agent.rights import BUILT_IN_NAMES, built_in_agent
+from sidecar.core.errors import Refused
+from sidecar.core.paths import repository_root
+from sidecar.core.values import Agent, Rule
+
+
+def find_agent(name: str, project: Path) -> Agent:
+    wanted = name.strip().lower()
+    if wanted in BUILT_IN_NAMES:
+        return built_in_agent(wanted)
+    from sidecar.core.agent.agent_file import AgentFile
+
+    found = _agent_files(project).get(wanted)
+    if not found:
+        raise Refused(
+            f"Unknown agent {name[:100]!r}. The agents are {', '.join(list_agents(project))}. "
+            f"A custom one is a Markdown file in .opencode/agents/ or {_users_folder() / 'agents'}."
+        )
+    # As in OpenCode, an agent may do whatever its files do not restrict, and a nearer file adds to a farther one.
+    rules = [Rule(permission="*", action="allow"), Rule(permission="outside", action="ask")]
+    prompt, model = "", None
+    for path in found:
+        file = AgentFile(path, from_project=not path.is_relative_to(_users_folder()))
+        if file.disabled:
+            raise Refused(f"The agent {wanted} is disabled in {path}. Remove that line, or name another agent.")
+        rules += file.rules
+        prompt, model = file.prompt or prompt, file.model or model
+    return Agent(name=wanted, rules=tuple(rules), prompt=prompt, model=model)
+
+
+def list_agents(project: Path) -> list[str]:
+    return list(dict.fromkeys([*BUILT_IN_NAMES, *sorted(_agent_files(project))]))
+
+
+def _users_folder() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
+
+
+def _agent_files(project: Path) -> dict[str, list[Path]]:
+    """By name: the user's file, then the project's from its root inwards. A project's link cannot lead out of it."""
+    project = project.resolve()
+    root = repository_root(project) or project
+    places = [place / ".opencode" for place in (project, *project.parents) if place.is_relative_to(root)]
+    files: dict[str, list[Path]] = {}
+    for place in (_users_folder(), *reversed(places)):
+        for folder in (place / "agent", place / "agents"):
+            for path in sorted(folder.rglob("*.[mM][dD]")):
+                if path.is_file() and (place not in places or path.resolve().is_relative_to(root)):
+                    files.setdefault(path.relative_to(folder).with_suffix("").as_posix().lower(), []).append(path)
+    return files

@@ -1,0 +1,1 @@
+"""Other agents, such as OpenCode, as engines: through the Agent Client Protocol."""

@@ -1,0 +1,21 @@
+"""The tools of the user's own MCP servers. A session with no servers never loads the MCP library."""
+
+import time
+
+from sidecar.core.agent.run import Run
+from sidecar.core.agent.tools.base import Tool
+from sidecar.core.hosts.inherited import find_servers
+
+PATIENCE_SECONDS = 2  # How long servers may hold up the first request.
+
+
+async def mcp_tools(run: Run) -> list[Tool]:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    servers, notices = find_servers(run.id, run.fork)
+    for notice in notices:
+        await run.notice(notice)
+    if not servers:
+        return []
+    from sidecar.core.agent.inherited.offer import offer_tools
+
+    return await offer_tools(run, servers, deadline)
