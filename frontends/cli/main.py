@@ -11,7 +11,7 @@ import typer
 
 from sidecar.core.errors import Refused
 from sidecar.core.version import VERSION
-from sidecar.frontends.cli import demo, launch, reading, replay, steering, subagent, upkeep
+from sidecar.frontends.cli import about, demo, launch, reading, replay, setup, steering, subagent, upkeep
 from sidecar.frontends.cli.output import note
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -29,6 +29,12 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "delete": upkeep.delete,
     "import": upkeep.import_,
     "demo": demo.demo,
+    "setup": setup.setup,
+    "models": about.models,
+    "doctor": about.doctor,
+    "guide": about.guide,
+    "update": about.update,
+    "mcp": about.mcp,
 }
 
 

@@ -1,0 +1,127 @@
+"""Sidecar's entries in Claude: the MCP server in Claude Code and Desktop, and the skill."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Protocol, TypeAlias
+
+from sidecar.core.errors import Refused
+from sidecar.core.hosts.host_files import claude_config_file, editing, read_object
+from sidecar.core.hosts.installation import program
+from sidecar.core.hosts.skill import Skill
+from sidecar.core.system import desktop_dirs
+
+State: TypeAlias = Literal["registered", "outdated", "unregistered", "not installed", "failed"]
+
+SERVER_NAME = "sidecar"
+# Desktop starts the server without the user's shell, and it must use the same files as the command line.
+_FOLDER_VARIABLES = ("SIDECAR_CONFIG_DIR", "SIDECAR_ENV_DIR", "SIDECAR_DATA_DIR", "CLAUDE_CONFIG_DIR", "XDG_DATA_HOME")
+
+
+@dataclass(frozen=True)
+class Registration:
+    name: str
+    file: str
+    state: State
+    error: str | None = None
+
+
+class Place(Protocol):
+    name: str
+    file: Path
+
+    def state(self) -> State: ...
+
+    def add(self) -> None: ...
+
+    def remove(self) -> None: ...
+
+
+def registrations(change: Callable[[Place], None] = lambda _: None) -> list[Registration]:
+    """The state of each place, after any change. One that fails does not hold up the others."""
+    folder = next(filter(Path.is_dir, desktop_dirs()), None)
+    desktop = _Client("Claude Desktop", (folder or desktop_dirs()[0]) / "claude_desktop_config.json")
+    found = []
+    for place in (_Client("Claude Code", claude_config_file()), desktop, Skill()):
+        state: State = "not installed"
+        problem = None
+        try:
+            if folder or place is not desktop:
+                change(place)
+                state = place.state()
+        except Refused as error:
+            state, problem = "failed", str(error)
+        except OSError as error:
+            state, problem = "failed", f"Cannot use {place.file}: {error.strerror}."
+        found.append(Registration(place.name, str(place.file), state, problem))
+    return found
+
+
+@dataclass
+class _Client:
+    name: str
+    file: Path
+
+    def state(self) -> State:
+        document = read_object(self.file)
+        entry = self._servers(document).get(SERVER_NAME)
+        if _node_entries(document):
+            return "outdated"
+        if entry is None or not _is_sidecar(entry):
+            return "unregistered"
+        return "registered" if _words(entry) == [*program(), "mcp"] else "outdated"
+
+    def add(self) -> None:
+        with editing(self.file) as document:
+            servers = self._servers(document)
+            old = servers.get(SERVER_NAME) or {}
+            if old and not _is_sidecar(old):
+                raise Refused(f'{self.file} has another MCP server named "{SERVER_NAME}". Rename that one.')
+            for scope, name in _node_entries(document):
+                del scope[name]
+            command, *arguments = program()
+            folders = {n: str(Path(os.environ[n]).expanduser().absolute()) for n in _FOLDER_VARIABLES if os.getenv(n)}
+            variables = (old["env"] if isinstance(old.get("env"), dict) else {}) | folders
+            servers[SERVER_NAME] = old | {"command": command, "args": [*arguments, "mcp"], "env": variables}
+            document["mcpServers"] = servers
+
+    def remove(self) -> None:
+        if self.file.exists():
+            with editing(self.file) as document:
+                for scope, name in _node_entries(document):
+                    del scope[name]
+                if _is_sidecar((servers := self._servers(document)).get(SERVER_NAME)):
+                    del servers[SERVER_NAME]
+
+    def _servers(self, document: dict[str, Any]) -> dict[str, Any]:
+        servers = document.get("mcpServers")
+        if servers is not None and not isinstance(servers, dict):
+            raise Refused(f"In {self.file}, mcpServers must be an object, in {{ }}. Correct it.")
+        return {} if servers is None else servers
+
+
+def _words(entry: object) -> list[str]:
+    match entry:
+        case {"command": str(command), "args": list(arguments)}:
+            return [command, *map(str, arguments)]
+    return []
+
+
+def _is_sidecar(entry: object) -> bool:
+    words = _words(entry)
+    return words[-1:] == ["mcp"] and any("sidecar" in word.lower() for word in words)
+
+
+def _node_entries(document: dict[str, Any]) -> list[tuple[dict[str, Any], str]]:
+    """Where `npx` starts the Node tool, under any name. An entry in a project's scope would hide ours there."""
+    projects = document.get("projects")
+    holders = [document, *(projects.values() if isinstance(projects, dict) else ())]
+    scopes = [holder.get("mcpServers") for holder in holders if isinstance(holder, dict)]
+    return [
+        (scope, name)
+        for scope in scopes
+        if isinstance(scope, dict)
+        for name, entry in scope.items()
+        if {"npx", "claude-sidecar"} <= {Path(word).stem.partition("@")[0] for word in _words(entry)}
+    ]

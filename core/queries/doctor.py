@@ -1,0 +1,143 @@
+"""Checking everything that Sidecar depends on. Each fault comes with its fix, and no secret is shown."""
+
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal
+
+from sidecar.core import paths
+from sidecar.core.commands.options import project_folder
+from sidecar.core.config.key_check import check_key
+from sidecar.core.config.keys import Access, all_access
+from sidecar.core.config.resolve import resolve_model
+from sidecar.core.context.locate import Caller, find_parent
+from sidecar.core.errors import Refused
+from sidecar.core.hosts.registration import registrations
+from sidecar.core.queries.replay import verify_store
+from sidecar.core.system import has_display
+from sidecar.core.text import counted, duration
+from sidecar.core.workspace.sandbox import sandbox_notice
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    state: Literal["ok", "warning", "problem"]  # Sidecar works despite a warning.
+    detail: str
+
+
+def diagnose(cwd: str | None) -> Iterator[Check]:
+    """Blocks while each key is checked with its provider."""
+    project = project_folder(cwd)
+    examinations: dict[str, Callable[[], Iterator[Check]]] = {
+        "Keys": _keys,
+        "Default model": _default_model,
+        "Registration": _registration,
+        "Command": _command,
+        "Conversation": lambda: _conversation(project),
+        "Store": _store,
+        "Sandbox": _sandbox,
+        "Window": _window,
+    }
+    for name, examine in examinations.items():
+        try:
+            yield from examine()
+        except (Refused, OSError) as error:
+            yield Check(name, "problem", str(error))
+
+
+def _keys() -> Iterator[Check]:
+    configured = [access for access in all_access() if access.configured]
+    if not configured:
+        yield Check("Keys", "problem", "No provider has a key. Run `sidecar setup`.")
+    with ThreadPoolExecutor() as pool:
+        yield from pool.map(_key, configured)
+    file = paths.keys_file()
+    if sys.platform != "win32" and file.exists() and file.stat().st_mode & 0o077:
+        yield Check("Keys", "warning", f"Other users can read {file}. Run `chmod 600` on it.")
+
+
+def _key(access: Access) -> Check:
+    name = access.provider.label
+    if access.key is None:
+        return Check(name, "ok", "Its address is set, and it needs no key.")
+    check = check_key(access.provider.name, access.key)
+    detail = " ".join([f"{access.key_name} from {access.source}: {check.message}", *access.notices])
+    if check.verdict == "invalid":
+        return Check(name, "problem", f"{detail} `sidecar setup --api-keys` saves another.")
+    return Check(name, "ok" if check.verdict == "valid" and not access.notices else "warning", detail)
+
+
+def _default_model() -> Iterator[Check]:
+    yield Check("Default model", "ok", resolve_model(None).name)
+
+
+def _registration() -> Iterator[Check]:
+    fix = "Run `sidecar setup --register`."
+    for place in registrations():
+        match place.state:
+            case "registered":
+                yield Check(place.name, "ok", f"Registered in {place.file}")
+            case "not installed":
+                yield Check(place.name, "ok", "Not installed.")
+            case "unregistered":
+                yield Check(place.name, "warning", f"Not registered. {fix}")
+            case "outdated":
+                yield Check(place.name, "warning", f"{place.file} is for another copy or version of Sidecar. {fix}")
+            case "failed":
+                yield Check(place.name, "problem", f"{place.error} {fix}")
+
+
+def _command() -> Iterator[Check]:
+    found = shutil.which("sidecar")
+    if found is None:
+        yield Check("Command", "warning", f"`sidecar` is not on the PATH. Add {Path(sys.executable).parent} to it.")
+    elif "node_modules" in Path(found).resolve().parts or (Path(found).parent / "node_modules/claude-sidecar").exists():
+        yield Check("Command", "problem", f"{found} is the Node tool. Run `npm uninstall -g claude-sidecar`.")
+    else:
+        yield Check("Command", "ok", found)
+
+
+def _conversation(project: Path) -> Iterator[Check]:
+    try:
+        found = find_parent(Caller(project))
+    except Refused as error:  # Several are live, which matters only to a start from outside Claude.
+        yield Check("Conversation", "warning", str(error))
+        return
+    if found:
+        age = duration(time.time() - found.modified)
+        yield Check("Conversation", "ok", f"{found.session_id}, last written {age} ago ({found.found_by})")
+    else:
+        yield Check(
+            "Conversation",
+            "warning",
+            f"None for {project} in {paths.claude_dir() / 'projects'}. Run this where you run Claude Code, or set"
+            " CLAUDE_CONFIG_DIR if its files are elsewhere.",
+        )
+
+
+def _store() -> Iterator[Check]:
+    audit = verify_store(None)
+    if audit.problems:
+        yield Check("Store", "problem", f"{audit.problems[0]} `sidecar replay --verify` lists all the damage.")
+    else:
+        yield Check("Store", "ok", f"{counted(audit.sessions, 'session')} in {paths.store_file()}")
+
+
+def _sandbox() -> Iterator[Check]:
+    notice = sandbox_notice(True)
+    yield Check("Sandbox", "warning", notice) if notice else Check("Sandbox", "ok", "Commands are confined.")
+
+
+def _window() -> Iterator[Check]:
+    if not has_display():
+        yield Check("Window", "warning", "There is no display. Use --no-ui, or open the address that a start prints.")
+    elif sys.platform == "linux" and not (find_spec("PySide6") or find_spec("gi")):
+        yield Check("Window", "warning", "Sessions open in the browser. For a window, install with the [gui] extra.")
+    else:
+        yield Check("Window", "ok", "There is a display, and a library to draw on it.")

@@ -1,0 +1,51 @@
+"""The setup command."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sidecar.frontends.cli.output import note, result, table
+
+if TYPE_CHECKING:
+    from sidecar.core.queries.setup import Registration
+
+
+def setup(
+    aliases: Annotated[
+        list[str] | None, typer.Option("--add-alias", metavar="NAME=MODEL", help="Save an alias. Repeats.")
+    ] = None,
+    api_keys: Annotated[bool, typer.Option("--api-keys", help="Only add or replace keys.")] = False,
+    no_ui: Annotated[bool, typer.Option("--no-ui", "--headless", help="Ask in the terminal, not a window.")] = False,
+    register: Annotated[bool, typer.Option("--register", help="Only register the MCP server and the skill.")] = False,
+    unregister: Annotated[bool, typer.Option("--unregister", help="Only take those out of Claude.")] = False,
+) -> None:
+    """Save keys, choose models, and register with Claude."""
+    if register and unregister:
+        raise typer.BadParameter("give only one of --register and --unregister.")
+    from sidecar.core.commands import setup as steps
+    from sidecar.core.system import has_display
+    from sidecar.frontends.cli import wizard
+
+    for assignment in aliases or ():
+        result(steps.add_alias(assignment))
+    if api_keys:
+        wizard.ask_for_keys()
+    if register or unregister:
+        _report(steps.register() if register else steps.unregister())
+    if aliases or api_keys or register or unregister:
+        return
+    if not no_ui and has_display():
+        from sidecar.frontends.gui.launch import open_wizard
+
+        opened = open_wizard()
+        note("Setup is open in its own window." if opened.shown else f"Open {opened.url}, or run with --no-ui.")
+    elif wizard.ask_everything():
+        _report(steps.register())
+
+
+def _report(places: list["Registration"]) -> None:
+    result(table([[place.name, place.state, place.file * (place.state != "not installed")] for place in places]))
+    if errors := [f"Error: {place.error} The file was left as it was." for place in places if place.error]:
+        note("\n".join(errors))
+        raise typer.Exit(1)
+    note("Restart Claude for this to take effect.")
