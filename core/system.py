@@ -35,3 +35,9 @@ def desktop_dirs() -> list[Path]:
         roaming = Path(os.environ.get("APPDATA", home / "AppData" / "Roaming"))
         return [*sorted(packages.glob("Claude_*/LocalCache/Roaming/Claude")), roaming / "Claude"]
     return [home / ".config" / "Claude"]
+
+
+def claude_managed_dir() -> Path:
+    """Where an administrator's settings for Claude Code are."""
+    places = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
+    return Path(places.get(sys.platform, "/etc/claude-code"))

@@ -26,6 +26,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "list": reading.list_,
     "read": reading.read,
     "replay": replay.replay,
+    "undo": changes.undo,
+    "apply": changes.apply,
     "delete": upkeep.delete,
     "import": upkeep.import_,
     "demo": demo.demo,

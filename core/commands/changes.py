@@ -1,0 +1,162 @@
+"""Taking a session's changes back, and bringing an isolated session's changes in."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from sidecar.core import events as e
+from sidecar.core.errors import Refused
+from sidecar.core.projections.changes import standing_changes, unapplied_changes
+from sidecar.core.queries.diff import file_records
+from sidecar.core.session import Session
+from sidecar.core.store.store import Store, open_store
+from sidecar.core.text import one_line
+from sidecar.core.values import Actor, Change
+from sidecar.core.workspace.merge import Clash, replayed
+from sidecar.core.workspace.state import Move, State, files_lock, is_same, put_state, state_of
+
+
+@dataclass(frozen=True)
+class Outcome:
+    text: str
+    clashed: bool
+
+
+def undo(prefix: str, actor: Actor, *, include_doubtful: bool = False) -> Outcome:
+    with _ended(prefix) as (store, session):
+        standing = standing_changes(file_records(store, session.id), isolated=session.isolated)
+        own = {
+            path: [c for c, doubtful in changes if include_doubtful or not doubtful]
+            for path, changes in standing.items()
+        }
+        moves, clashes = _planned(
+            session, [path for path in own if own[path]], lambda path, now: _undone(store, own[path], now)
+        )
+        left = tuple(path for path in own if not own[path])
+        if moves or clashes:
+            _carry_out(store, session, actor, moves, e.ChangesUndone(changes=_of(moves), clashes=clashes, left=left))
+    lines = [
+        *(f"Took back {one_line(move.path, 300)}" for move in moves),
+        *(f"Clash, left as it is: {one_line(clash, 400)}" for clash in clashes),
+        *(f"Left {one_line(path, 300)}: the change may be someone else's (--doubtful takes it back)" for path in left),
+        *([f"`sidecar {'apply' if session.isolated else 'undo --redo'} {session.id}` puts it back."] if moves else []),
+    ]
+    return Outcome(
+        "\n".join(lines) or f"Session {session.id} has no changes in the project to take back.", bool(clashes)
+    )
+
+
+def redo(prefix: str, actor: Actor) -> Outcome:
+    """Put back what undo replaced."""
+    with _ended(prefix) as (store, session):
+        if session.isolated:
+            raise Refused(f"Session {session.id} worked on a copy. `sidecar apply {session.id}` puts its changes back.")
+        replaced: dict[str, Change] = {}
+        for record in store.records(session.id, only=[e.ChangesUndone, e.ChangesApplied]):
+            assert isinstance(record.event, e.ChangesMoved)
+            for change in record.event.changes:
+                replaced[change.path] = change
+                if isinstance(record.event, e.ChangesApplied):
+                    del replaced[change.path]
+        return _merge(store, session, actor, [Move.load(change, store.blob).reversed() for change in replaced.values()])
+
+
+def apply(prefix: str, actor: Actor) -> Outcome:
+    with _ended(prefix) as (store, session):
+        if session.role == "subagent" and session.isolated:
+            raise Refused(f"Session {session.id} worked in its parent's copy: `sidecar apply {session.parent_id}`.")
+        if not session.isolated:
+            raise Refused(f"Session {session.id} has no private copy: what it changed is in the project already.")
+        changes = unapplied_changes(file_records(store, session.id))
+        return _merge(store, session, actor, [Move.load(change, store.blob) for change in changes])
+
+
+def has_unapplied_work(session_id: str) -> bool:
+    return bool(unapplied_changes(file_records(open_store(), session_id)))
+
+
+@contextmanager
+def _ended(prefix: str) -> Iterator[tuple[Store, Session]]:
+    store = open_store()
+    session = store.session(prefix)
+    if session.role == "council":
+        raise Refused("A council changes nothing itself. Name one of its members; its fold lists them.")
+    for member in (session, *store.descendants(session.id)):
+        if member.running:
+            raise Refused(f"Session {member.id} is still running. Wait for it, or `sidecar abort {member.id}` first.")
+    with files_lock():
+        yield store, session
+
+
+def _undone(store: Store, changes: Sequence[Change], current: State | None) -> State | None:
+    moves = [Move.load(change, store.blob) for change in changes]
+    if is_same(current, moves[0].before):
+        return current
+    if not (is_same(current, moves[-1].after) or is_same(current, moves[-1].before)):
+        raise Clash("someone else has changed it since")
+    for move in reversed(moves):
+        current = replayed(move.reversed(), current)
+    return current
+
+
+def _merge(store: Store, session: Session, actor: Actor, wanted: Sequence[Move]) -> Outcome:
+    """All of them, or on any clash none."""
+    by_path = {move.path: move for move in wanted}
+    moves, clashes = _planned(session, list(by_path), lambda path, now: replayed(by_path[path], now))
+    moves = [] if clashes else moves
+    if wanted:
+        _carry_out(store, session, actor, moves, e.ChangesApplied(changes=_of(moves), clashes=clashes))
+    lines = [f"Merged {one_line(move.path, 300)}" for move in moves] or ["Nothing was changed."]
+    return Outcome("\n".join([*(f"Clash: {one_line(clash, 400)}" for clash in clashes), *lines]), bool(clashes))
+
+
+def _planned(
+    session: Session, paths: Sequence[str], new_state: Callable[[str, State | None], State | None]
+) -> tuple[list[Move], tuple[str, ...]]:
+    moves, clashes = [], []
+    for path in paths:
+        try:
+            current = state_of(Path(session.project, path))
+            if not is_same(current, wanted := new_state(path, current)):
+                moves.append(Move(path, current, wanted))
+        except (Clash, OSError) as clash:
+            clashes.append(f"{path}: {clash}")
+    deleted = {Path(session.project, move.path) for move in moves if move.after is None}
+    blocked = [move.path for move in moves if _is_blocked(Path(session.project, move.path), deleted)]
+    clashes += [f"{path}: a folder, a file or a link is in its way" for path in blocked]
+    return sorted((m for m in moves if m.path not in blocked), key=lambda m: m.after is not None), tuple(clashes)
+
+
+def _is_blocked(file: Path, deleted: set[Path]) -> bool:
+    if file.is_dir() and not file.is_symlink():
+        return any(inner not in deleted for inner in file.rglob("*") if not inner.is_dir())
+    return any(
+        os.path.lexists(up) and up not in deleted and (up.is_symlink() or not up.is_dir()) for up in file.parents
+    )
+
+
+def _of(moves: Sequence[Move]) -> tuple[Change, ...]:
+    return tuple(move.change for move in moves)
+
+
+def _carry_out(store: Store, session: Session, actor: Actor, moves: Sequence[Move], event: e.ChangesMoved) -> None:
+    """Logged first, with all that is replaced. If a write fails, those before it are put back, and that is logged."""
+    project = Path(session.project)
+    with store.writing(session.id, actor, str) as writer:
+        writer.append(event, blobs=[data for move in moves for data in move.blobs])
+    for done, move in enumerate(moves):
+        try:
+            put_state(project / move.path, move.after)
+        except OSError as error:
+            for earlier in moves[:done]:
+                put_state(project / earlier.path, earlier.before)
+            opposite = e.ChangesUndone if isinstance(event, e.ChangesApplied) else e.ChangesApplied
+            with store.writing(session.id, actor, str) as writer:
+                writer.append(opposite(changes=_of([move.reversed() for move in moves])))
+            raise Refused(f"{move.path} cannot be written ({error.strerror}), so nothing was changed.") from error
+        if move.after is None and not Path(move.path).is_absolute():
+            with suppress(OSError):  # Folders that are left empty go too.
+                for folder in Path(move.path).parents[:-1]:
+                    (project / folder).rmdir()

@@ -1,0 +1,64 @@
+"""A session's changes as a patch."""
+
+from itertools import pairwise
+from pathlib import Path
+
+from sidecar.core import events as e
+from sidecar.core.config.redaction import redactor_for
+from sidecar.core.projections.changes import net
+from sidecar.core.store.store import Store, open_store
+from sidecar.core.text import one_line
+from sidecar.core.values import Change
+from sidecar.core.workspace.merge import Clash, replayed
+from sidecar.core.workspace.patch import FilePatch, patch_of
+from sidecar.core.workspace.state import Move
+
+
+def file_records(store: Store, session_id: str) -> list[e.Record]:
+    """What a session and its subagents did to files, in order."""
+    ids = [session_id, *(child.id for child in store.descendants(session_id) if child.role == "subagent")]
+    kinds = [e.FileChanged, e.ChangesUndone, e.ChangesApplied]
+    return sorted((record for name in ids for record in store.records(name, only=kinds)), key=lambda r: r.at)
+
+
+def file_patches(prefix: str) -> list[FilePatch]:
+    store = open_store()
+    session = store.session(prefix)
+    redact = redactor_for(Path(session.project))
+    certain: dict[str, list[Change]] = {}
+    for record in file_records(store, session.id):
+        if isinstance(record.event, e.FileChanged):
+            changes = certain.setdefault(record.event.change.path, [])
+            changes += [] if record.event.doubtful else [record.event.change]
+    patches = []
+    for path, changes in sorted(certain.items()):
+        if not changes:
+            patches.append(FilePatch(path, "", "the change may be someone else's, and is left out"))
+        elif Path(path).is_absolute():
+            patches.append(FilePatch(path, "", "it is outside the project, and is left out"))
+        elif net(changes):
+            patches.append(patch_of(_own_part(store, changes), redact))
+    return patches
+
+
+def _own_part(store: Store, changes: list[Change]) -> Move:
+    """Without what others did to the file between the session's own changes, where the two can be told apart."""
+    whole = Move.load(net(changes)[0], store.blob)
+    if all(earlier.after == later.before for earlier, later in pairwise(changes)):
+        return whole
+    state = whole.after
+    try:
+        for change in reversed(changes):
+            state = replayed(Move.load(change, store.blob).reversed(), state)
+    except Clash:
+        return whole
+    return whole._replace(before=state)
+
+
+def read_diff(prefix: str) -> str:
+    """`git apply` passes over the lines before the first file, which name what will not apply."""
+    patches = file_patches(prefix)
+    problems = [
+        f"# {one_line(patch.path, 300)} will not apply: {patch.problem}.\n" for patch in patches if patch.problem
+    ]
+    return "".join([*problems, *(patch.text for patch in patches)])
