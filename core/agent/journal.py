@@ -44,28 +44,41 @@ class Journal:
     async def log(self, *events: e.Event, blobs: Iterable[bytes] = ()) -> list[e.Record]:
         return await self.write(lambda writer: writer.append(*events, blobs=blobs))
 
+    def log_now(self, *events: e.Event, blobs: Iterable[bytes] = ()) -> None:
+        """For work that runs `in_turn`."""
+        with self.store.writing(self.id, "worker", self._redact) as writer:
+            writer.append(*events, blobs=blobs)
+
     async def write(self, change: Callable[[Writer], T]) -> T:
-        """Run one transaction off the event loop. It is carried out even if the caller is cancelled."""
+        """Run one transaction."""
 
-        def transact() -> tuple[T, list[e.Record]]:
+        def transact() -> T:
             with self.store.writing(self.id, "worker", self._redact) as writer:
-                return change(writer), writer.records(after=len(self.records))
+                return change(writer)
 
-        result, news = await asyncio.shield(asyncio.wrap_future(self._thread.submit(transact)))
-        self._take(news)
-        return result
+        return await self.in_turn(transact)
+
+    async def in_turn(self, work: Callable[[], T]) -> T:
+        """Run off the event loop, in order with all appends. It is carried out even if the caller is cancelled."""
+        try:
+            return await asyncio.shield(asyncio.wrap_future(self._thread.submit(work)))
+        finally:
+            self._read()
 
     async def catch_up(self) -> None:
-        self._take(await asyncio.wrap_future(self._thread.submit(self.store.records, self.id, len(self.records))))
+        await self.in_turn(lambda: None)
 
     async def follow(self) -> None:
         while True:
             await asyncio.sleep(POLL_SECONDS)
-            self._take(self.store.records(self.id, len(self.records)))
+            self._read()
 
     async def until(self, condition: Callable[[], object]) -> None:
         while not condition():
             await self._changed.wait()
+
+    def _read(self) -> None:
+        self._take(self.store.records(self.id, len(self.records)))
 
     def _take(self, records: list[e.Record]) -> None:
         for record in records:

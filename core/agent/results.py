@@ -9,6 +9,7 @@ from sidecar.core.agent.tools.base import Output, ToolFailed
 from sidecar.core.context.clip import clip
 from sidecar.core.text import one_line
 from sidecar.core.values import Outcome, Part, ToolCall, blob_id
+from sidecar.core.workspace.paging import PAGE_LINES, page
 
 SHOWN_CHARS = 32_000
 KEPT_CHARS = 16_000_000
@@ -47,11 +48,9 @@ def read_kept_output(run: Run, call: ToolCall) -> str | None:
     path = call.arguments.get("path")
     if call.name != "read" or not (isinstance(path, str) and path.startswith(_KEPT)):
         return None
-    from sidecar.core.agent.tools.files import page
-
     results = (record.event for record in run.journal.records if isinstance(record.event, e.ToolFinished))
     kept = {result.whole_output[:12]: result.whole_output for result in results if result.whole_output}
     if (name := kept.get(path.removeprefix(_KEPT))) is None:
         raise ToolFailed(f"No earlier result is called {path}.")
-    text = run.journal.store.blob(name).decode()
-    return page(text, int(call.arguments.get("offset") or 1), int(call.arguments.get("limit") or 2000))
+    offset, limit = int(call.arguments.get("offset") or 1), int(call.arguments.get("limit") or PAGE_LINES)
+    return page(run.journal.store.blob(name), offset, limit, run.redact)

@@ -9,10 +9,12 @@ from sidecar.core.agent.journal import Journal
 from sidecar.core.agent.rights import decide
 from sidecar.core.agent.tools.base import ToolRefused
 from sidecar.core.config.redaction import Redactor
+from sidecar.core.errors import Refused
 from sidecar.core.live import LiveWriter
 from sidecar.core.projections.terms import parent_of, terms_of
 from sidecar.core.projections.wishes import scope_of
 from sidecar.core.values import Parent
+from sidecar.core.workspace.guard import Guard, Place
 
 
 @dataclass
@@ -26,6 +28,7 @@ class Run:
         self.fork = self.journal.fork
         self.terms = terms_of(self.journal.records)
         self.root = Path(self.fork.workdir)  # The project, or its isolated copy.
+        self.guard = Guard(self.root, Path(self.fork.project))
 
     @property
     def id(self) -> str:
@@ -38,11 +41,24 @@ class Run:
     async def notice(self, text: str, *, in_fold: bool = False) -> None:
         await self.journal.log(e.Noticed(text=text, in_fold=in_fold))
 
-    async def permit(self, call_id: str, permission: str, subject: str, diff: str = "") -> None:
+    async def reach(self, call_id: str, path: str, *, writing: bool = False) -> Place:
+        """Where a path leads, once it is allowed to go there."""
+        try:
+            place = self.guard.locate(path, writing=writing)
+        except Refused as error:
+            raise ToolRefused(str(error)) from error
+        if not place.inside:
+            await self.permit(call_id, "outside", place.name)
+        return place
+
+    async def permit(
+        self, call_id: str, permission: str, subject: str, diff: str = "", *, always_ask: bool = False
+    ) -> None:
         """Return when the agent may do this, asking the user if its rules say so. Raise ToolRefused otherwise."""
         agent, wishes = self.terms.agent, self.journal.wishes
         action = decide(agent, permission, subject)
-        if action == "allow" or (action == "ask" and scope_of(permission, self.redact(subject)) in wishes.allowed):
+        granted = action == "ask" and scope_of(permission, self.redact(subject)) in wishes.allowed
+        if (action == "allow" or granted) and not always_ask:
             return
         if permission == "outside" and (action == "deny" or self.terms.mode == "headless"):
             raise ToolRefused(f"{subject} is outside the project, {self.root}.")

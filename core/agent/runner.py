@@ -99,7 +99,7 @@ async def _window_gone(session_id: str) -> None:
 async def _last_look(run: Run, observer: Observer) -> None:
     report, _ = report_of(run.journal.records)
     try:
-        await observer.look(final=True)
+        await observer.look()
         await observer.check_references(report.text)
     except Exception as error:
         logger.exception("The last look at the files failed")

@@ -37,9 +37,9 @@ class Material:
         return tuple(self._attachment(name, data) for name, data in files)
 
     def _attachment(self, name: str, data: bytes) -> Part:
-        if media_type := "application/pdf" if data.startswith(b"%PDF-") else media_type_of(data):
+        if media_type := media_type_of(data):
             return self.add(data, media_type, name)
-        text = as_text(data, name, "Attach UTF-8 text, a PNG, JPEG, GIF or WebP image, or a PDF.")
+        text = as_text(data, name, "Attach UTF-8 text, a PNG, JPEG or WebP image, or a PDF.")
         return self.add((self.redact(text) or "(empty)").encode(), TEXT, name)
 
     def text(self, parts: Iterable[Part]) -> str:

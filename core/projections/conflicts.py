@@ -15,12 +15,21 @@ class Conflict:
 
 def conflicts_of(records: Iterable[e.Record]) -> list[Conflict]:
     written: set[str] = set()
+    unseen: dict[str, e.OutsideChangeSeen] = {}  # Changed by others, and not read since.
     found: dict[str, Conflict] = {}
     for record in records:
         event = record.event
         if isinstance(event, e.FileChanged) and not event.doubtful:
-            written.add(event.change.path)
-        elif isinstance(event, e.OutsideChangeSeen) and (event.write_refused or event.path in written):
+            written.add(path := event.change.path)
+            if event.by == "shell" and (other := unseen.pop(path, None)):
+                what = "changed after the sidecar read it, and then changed by the sidecar's command"
+                found[path] = Conflict(path, what, other.who)
+        elif isinstance(event, e.FileSeen):
+            unseen.pop(event.path, None)
+        elif isinstance(event, e.OutsideChangeSeen):
+            unseen[event.path] = event
+            if not (event.write_refused or event.path in written):
+                continue
             verb = "deleted" if event.fingerprint is None else "changed"
             when = "read it, so its write was refused" if event.write_refused else "wrote it"
             found[event.path] = Conflict(event.path, f"{verb} after the sidecar {when}", event.who)

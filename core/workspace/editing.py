@@ -1,0 +1,52 @@
+"""Changing a text file while keeping its line endings, its BOM and any bytes that are not UTF-8."""
+
+import re
+from codecs import BOM_UTF8
+
+from sidecar.core.errors import Refused
+
+_UNREADABLE = "[\ufffd\udc80-\udcff]"  # The model sees each byte that is not UTF-8 as U+FFFD.
+
+
+def text_of(data: bytes) -> str:
+    return data.decode("utf-8-sig", "surrogateescape")
+
+
+def bytes_like(original: bytes, text: str) -> bytes:
+    data = text.encode("utf-8", "surrogateescape")
+    return BOM_UTF8 + data.removeprefix(BOM_UTF8) if original.startswith(BOM_UTF8) else data
+
+
+def rewritten(old: str, new: str) -> str:
+    if re.search("[\udc80-\udcff]", old):
+        raise Refused("This file is not UTF-8, and writing it whole would damage it. Use edit.")
+    return _with_endings(new, old, _usual_ending(old)) if "\n" in old else new
+
+
+def edited(text: str, old: str, new: str, *, every: bool) -> str:
+    if not old or old == new:
+        raise Refused("old_string must be some of the file's text, and differ from new_string.")
+    pattern = re.compile(r"\r?\n".join(map(re.escape, re.split(r"\r?\n", old))).replace("\ufffd", _UNREADABLE))
+    found = len(pattern.findall(text))
+    if not found:
+        raise Refused("old_string is not in the file. Copy it exactly, without the line numbers.")
+    if found > 1 and not every:
+        raise Refused(f"old_string is in the file {found} times. Add the lines around it, or set replace_all.")
+    ending = _usual_ending(text)
+    return pattern.sub(lambda match: _with_endings(_with_bytes(new, match[0]), match[0], ending), text)
+
+
+def _usual_ending(text: str) -> str:
+    return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
+
+
+def _with_endings(new: str, old: str, usual: str) -> str:
+    """A line that was there keeps its own ending; a new one gets the file's usual one."""
+    endings = {line.removesuffix("\r"): "\r\n" if line.endswith("\r") else "\n" for line in old.split("\n")[:-1]}
+    *lines, last = re.split(r"\r?\n", new)
+    return "".join(line + endings.get(line, usual) for line in lines) + last
+
+
+def _with_bytes(new: str, old: str) -> str:
+    originals = iter(re.findall(_UNREADABLE, old))
+    return re.sub("\ufffd", lambda mark: next(originals, mark[0]), new)
