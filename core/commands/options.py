@@ -14,6 +14,7 @@ Number = str | float | None
 
 PROMPT_CHARS = 1_000_000
 TIMEOUT_MINUTES = 15.0
+GRACE_MINUTES = 5.0
 MAX_COST = 5.0
 CONTEXT_TOKENS = 80_000
 THINKING = ("none", "minimal", "low", "medium", "high", "xhigh")
@@ -100,6 +101,11 @@ def timeout_minutes(options: ResumeOptions, default: float | None = None) -> flo
     minutes = positive("--timeout", options.timeout) or default
     minutes = minutes or positive("SIDECAR_TIMEOUT", os.environ.get("SIDECAR_TIMEOUT") or None) or TIMEOUT_MINUTES
     return minutes if options.headless else None
+
+
+def grace_seconds() -> float:
+    """How long a window may go with no page open before it counts as closed."""
+    return 60 * (positive("SIDECAR_WINDOW_GRACE", os.environ.get("SIDECAR_WINDOW_GRACE") or None) or GRACE_MINUTES)
 
 
 def since_when(value: str | None) -> float | None:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 def resume(prefix: str, options: ResumeOptions, actor: "Actor") -> Launch:
+    checks.grace_seconds()
     store = open_store()
     session = store.session(prefix)
     if session.running:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sidecar.core.agent.spawn import launching, new_session_id
-from sidecar.core.commands.options import StartOptions, checked_prompt
+from sidecar.core.commands.options import StartOptions, checked_prompt, grace_seconds
 
 if TYPE_CHECKING:
     from sidecar.core.values import Actor
@@ -20,6 +20,7 @@ class Launch:
 
 def start(options: StartOptions, actor: "Actor") -> Launch:
     checked_prompt(options.prompt)
+    grace_seconds()
     options = replace(options, headless=options.headless or options.models is not None)
     session_id = new_session_id()
     with launching(session_id) as worker:

@@ -11,7 +11,19 @@ import typer
 
 from sidecar.core.errors import Refused
 from sidecar.core.version import VERSION
-from sidecar.frontends.cli import about, demo, launch, reading, replay, setup, steering, subagent, upkeep
+from sidecar.frontends.cli import (
+    about,
+    changes,
+    demo,
+    launch,
+    reading,
+    replay,
+    setup,
+    steering,
+    subagent,
+    upkeep,
+    window,
+)
 from sidecar.frontends.cli.output import note
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -23,6 +35,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "send": steering.send,
     "fold": steering.fold,
     "abort": steering.abort,
+    "open": window.open_,
     "list": reading.list_,
     "read": reading.read,
     "replay": replay.replay,

@@ -1,0 +1,57 @@
+"""The interactive sessions that depend on one window."""
+
+import threading
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from sidecar.core.commands.options import grace_seconds
+from sidecar.core.commands.steer import attend, close_window
+from sidecar.core.errors import Refused
+from sidecar.core.paths import make_private, session_dir
+from sidecar.core.store.store import open_store
+
+
+def mark_watched(session_id: str) -> None:
+    """Someone has this session open, so an unopened tab of its own window must not end it."""
+    make_private(session_dir(session_id))
+    _mark(session_id).touch()
+
+
+def _mark(session_id: str) -> Path:
+    return session_dir(session_id) / "watched"
+
+
+class Attendance:
+    def __init__(self) -> None:
+        self.sessions: dict[str, tuple[str | None, ExitStack]] = {}  # When the run was resumed, and its lock.
+        self._changing = threading.RLock()
+
+    def take(self, session_id: str) -> None:
+        with self._changing:
+            self.release_ended()
+            lock = ExitStack()
+            lock.enter_context(attend(session_id))
+            self.sessions[session_id] = open_store().session(session_id).resumed_at, lock
+
+    def release_ended(self) -> None:
+        """A later run of the same session belongs to the window that resumes it."""
+        with self._changing:
+            for session_id, (resumed_at, _) in list(self.sessions.items()):
+                with suppress(Refused):  # It has been deleted.
+                    session = open_store().session(session_id)
+                    if session.running and session.resumed_at == resumed_at:
+                        continue
+                self.sessions.pop(session_id)[1].close()
+
+    def watched_elsewhere(self) -> bool:
+        marks = map(_mark, list(self.sessions))
+        return any(mark.exists() and time.time() - mark.stat().st_mtime < grace_seconds() for mark in marks)
+
+    def close(self) -> None:
+        with self._changing:
+            self.release_ended()
+            for session_id, (_, lock) in self.sessions.items():
+                with lock:
+                    close_window(session_id, "gui")
+            self.sessions.clear()

@@ -1,0 +1,130 @@
+"""A session as a person follows it: one entry for each message, reply, tool call and turn of events."""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from sidecar.core import events as e
+from sidecar.core.projections.base import Projection
+from sidecar.core.projections.timeline import headline
+from sidecar.core.text import counted
+from sidecar.core.values import Change, Part, ToolCall
+
+
+@dataclass
+class Message:
+    text: str
+    parts: tuple[Part, ...]
+    queued: bool = False  # The model has not been given it yet.
+
+
+@dataclass
+class ToolUse:
+    call: ToolCall
+    subject: str = ""
+    state: str = "waiting"  # Then running or asking, and at last its outcome.
+    answer: e.ApprovalAnswered | None = None
+    result: e.ToolFinished | None = None
+    changes: list[Change] = field(default_factory=list)
+
+
+@dataclass
+class Note:
+    text: str
+    tone: Literal["plain", "warning", "error"] = "plain"
+
+
+Entry: TypeAlias = Message | ToolUse | Note | e.ModelReplied | e.ChildStarted
+
+
+class Chat(Projection):
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self.changed: set[int] = set()  # The places of entries that are new or altered. A viewer clears it.
+        self.children: list[str] = []
+        self.context_at = ""  # When the parent conversation was last read.
+        self.settled = 0  # Streamed text that began before this event is in the log, or was given up.
+        self._calls: dict[str, tuple[int, ToolUse]] = {}
+        self._questions: dict[int, str] = {}
+        self._queued: list[tuple[int, Message]] = []
+
+    def apply(self, record: e.Record) -> None:
+        event = record.event
+        if isinstance(event, e.Started | e.ModelReplied | e.RequestFailed | e.Paused):
+            self.settled = record.seq
+        match event:
+            case e.Forked():
+                self.context_at = record.at
+                self._add(Message(event.briefing, event.attachments))
+            case e.MessageSent(kind="user"):
+                message = Message(event.text, event.parts, queued=True)
+                self._queued.append((self._add(message), message))
+            case e.MessageSent(kind="refresh"):
+                self.context_at = record.at
+                self._add(Note("Caught up with the main conversation"))
+            case e.ModelAsked():
+                for place, message in self._queued:
+                    message.queued = False
+                    self.changed.add(place)
+                self._queued = []
+            case e.ModelReplied():
+                if event.text.strip() or event.reasoning.strip():
+                    self._add(event)
+                for call in event.calls:
+                    use = ToolUse(call)
+                    self._calls[call.id] = self._add(use), use
+            case e.ChildStarted():
+                self.children.append(event.child_id)
+                if event.role == "subagent":
+                    self._add(event)
+            case _:
+                self._follow_call(record)
+                if note := _note(event):
+                    self._add(note)
+
+    def _add(self, entry: Entry) -> int:
+        self.changed.add(place := len(self.entries))
+        self.entries.append(entry)
+        return place
+
+    def _follow_call(self, record: e.Record) -> None:
+        event = record.event
+        call_id = getattr(event, "call_id", "")
+        if isinstance(event, e.ApprovalAnswered):
+            call_id = self._questions.get(event.question, "")
+        if call_id not in self._calls:
+            return
+        place, use = self._calls[call_id]
+        self.changed.add(place)
+        match event:
+            case e.ToolStarted():
+                use.subject, use.state = event.subject, "running"
+            case e.ApprovalAsked():
+                self._questions[record.seq], use.state = event.call_id, "asking"
+            case e.ApprovalAnswered():
+                use.answer, use.state = event, "running"
+            case e.FileChanged():
+                use.changes.append(event.change)
+            case e.ToolFinished():
+                use.result, use.state = event, event.outcome
+
+
+def _note(event: e.Event) -> Note | None:
+    match event:
+        case e.RequestFailed(retry_in=None, usage=None):  # One that has a usage only records a failure's cost.
+            return Note(event.message, "error")
+        case e.RequestFailed(retry_in=float()) | e.OutsideChangeSeen() | e.Noticed():
+            return Note(headline(event), "warning")
+        case e.ChildRefused():
+            return Note(event.reason, "warning")
+        case e.Ended(status="error" | "crashed"):
+            return Note(event.reason or headline(event), "error")
+        case e.Ended():
+            return Note(event.reason or "Folded")
+        case e.StopRequested():
+            return Note("Stopped")
+        case e.ChangesMoved():
+            clashes = f"; left alone: {', '.join(event.clashes)}" if event.clashes else ""
+            return Note(f"{headline(event)} in {counted(len(event.changes), 'file')}{clashes}")
+        case e.ModelSwitched() | e.Resumed() | e.CapRaised() | e.HistoryTrimmed():
+            return Note(headline(event))
+    return None

@@ -1,0 +1,128 @@
+"""What a window is told as a session and its descendants go on: everything at first, and then only what changes."""
+
+import time
+from dataclasses import asdict
+
+from sidecar.core import events as e
+from sidecar.core.live import live_file, read_live
+from sidecar.core.projections.changes import modified_files
+from sidecar.core.projections.chat import Chat
+from sidecar.core.projections.conflicts import conflicts_of
+from sidecar.core.projections.drift import WARNING_MINUTES, drift_of
+from sidecar.core.projections.session import advance
+from sidecar.core.projections.terms import fork_of
+from sidecar.core.projections.wishes import Wishes, scope_of
+from sidecar.core.queries.chat import PAGE, Describer, Json
+from sidecar.core.session import Session
+from sidecar.core.store.store import open_store
+
+BUSY_POLL_SECONDS = 0.02
+IDLE_POLL_SECONDS = 0.07
+LIFE_CHECK_SECONDS = 1.0
+
+
+class Feed:
+    def __init__(self, prefix: str) -> None:
+        self._root = _Followed(open_store().session(prefix).id, shown=True)
+        self._followed = [self._root]
+        self._checked = time.monotonic()
+
+    @property
+    def session(self) -> Session:
+        return self._root.session
+
+    def wait(self, seconds: float) -> dict[str, Json]:
+        """The news by session id, as soon as there is any. Empty when the time runs out."""
+        deadline = time.monotonic() + seconds
+        while not (news := self._news()) and time.monotonic() < deadline:
+            busy = any(followed.busy for followed in self._followed)
+            time.sleep(BUSY_POLL_SECONDS if busy else IDLE_POLL_SECONDS)
+        return news
+
+    def _news(self) -> dict[str, Json]:
+        thorough = time.monotonic() - self._checked > LIFE_CHECK_SECONDS
+        if thorough:
+            self._checked = time.monotonic()
+            open_store().session(self.session.id)  # Records a crash.
+        news = {}
+        for followed in self._followed:  # It grows as children turn up.
+            if (thorough or followed.session.running or followed is self._root) and (own := followed.news()):
+                news[followed.session.id] = own
+                known = {other.session.id for other in self._followed}
+                beside = followed is self._root and self.session.role == "council"
+                self._followed += [_Followed(id, beside) for id in followed.chat.children if id not in known]
+        return news
+
+
+class _Followed:
+    def __init__(self, session_id: str, shown: bool) -> None:
+        """Of a session whose conversation is not `shown`, only the state and the questions are told."""
+        self.session, self.chat, self._wishes, self._shown = Session(session_id), Chat(), Wishes(), shown
+        self._records: list[e.Record] = []
+        self._live_stamp: tuple[int, int] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._records) and self.session.running and not (self.session.paused or self._wishes.questions)
+
+    def news(self) -> Json:
+        first = not self._records
+        records = open_store().records(self.session.id, len(self._records))
+        self._records += records
+        if not self._records:  # A child that has been deleted.
+            return {}
+        if first:
+            self._describer = Describer(fork_of(records))
+        for record in records:
+            advance(self.session, record)
+            self.chat.apply(record)
+            self._wishes.apply(record)
+        news: Json = {"state": self._state()} if records else {}
+        if self._shown and self.session.role != "checker":
+            if records:
+                places = sorted(self.chat.changed)[-PAGE if first else 0 :]
+                news["entries"] = self._describer.entries(self.chat, places)
+            if (self.busy and self._live_has_moved()) or records:
+                news["live"] = self._live()
+        self.chat.changed.clear()
+        return news
+
+    def _live_has_moved(self) -> bool:
+        before = self._live_stamp
+        try:
+            facts = live_file(self.session.id).stat()
+            self._live_stamp = facts.st_size, facts.st_mtime_ns
+        except FileNotFoundError:
+            self._live_stamp = None
+        return self._live_stamp != before
+
+    def _live(self) -> Json | None:
+        live = read_live(self.session.id) if self.session.running else None
+        if live is None or live.asked < self.chat.settled:
+            return None
+        text, reasoning = map(self._describer.redact, (live.text, live.reasoning))
+        return {"kind": "reply", "model": self.session.model, "text": text, "reasoning": reasoning}
+
+    def _state(self) -> Json:
+        session, wishes, fork, drift = self.session, self._wishes, fork_of(self._records), drift_of(self._records)
+        ending = bool(wishes.fold or wishes.abort or wishes.window_closed)
+        return {
+            **session.as_json(),
+            "seq": session.seq,
+            "paused": session.paused,
+            "busy": self.busy,
+            "ending": session.running and ending,
+            "maxCost": session.max_cost,
+            "children": self.chat.children,
+            "context": fork.context.parent
+            and {"at": self.chat.context_at, "staleAfterMinutes": WARNING_MINUTES, **asdict(drift)},
+            "conflicts": [asdict(conflict) for conflict in conflicts_of(self._records)],
+            "files": modified_files(self._records),
+            "questions": [] if ending else [_question(seq, asked) for seq, asked in wishes.questions.items()],
+            "fold": None if session.running or not self._shown else open_store().fold(session.id),
+        }
+
+
+def _question(seq: int, asked: e.ApprovalAsked) -> Json:
+    _, only = scope_of(asked.permission, asked.subject)
+    return {"question": seq, "coversAll": not only, **asked.model_dump(include={"permission", "subject", "diff"})}

@@ -1,0 +1,49 @@
+"""Opening a window. It lives in a process of its own, so the caller waits only for its address."""
+
+import json
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from sidecar.core.commands.options import grace_seconds
+from sidecar.core.errors import Refused
+from sidecar.core.system import detached, python_module
+from sidecar.frontends.gui.screen import can_show
+
+
+@dataclass(frozen=True)
+class Opened:
+    url: str
+    shown: bool  # False when there is no display, so the caller passes the address on.
+
+
+def open_window(
+    session_id: str | None, *, position: str = "right", owner: bool = False, cwd: Path | None = None
+) -> Opened:
+    """On a session, or on the list of those in `cwd`. Closing the window of an `owner` ends its session."""
+    place = f"session={session_id}" if session_id else "view=sessions"
+    return _open(place, position, session_id if owner else None, cwd)
+
+
+def open_wizard() -> Opened:
+    return _open("view=setup", "center", None, None)
+
+
+def _open(place: str, position: str, owns: str | None, cwd: Path | None) -> Opened:
+    grace_seconds()  # A wrong setting is refused here, where the user can see it.
+    shown = can_show()
+    order = {"place": place, "position": position, "owns": owns, "cwd": cwd and str(cwd), "show": shown}
+    process = subprocess.Popen(
+        [*python_module("sidecar.frontends.gui.host"), json.dumps(order)],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        text=True,
+        **detached(),
+    )
+    assert process.stdout
+    with process.stdout:
+        url = process.stdout.readline().strip()
+    if not url:
+        raise Refused("The window could not listen on 127.0.0.1. Allow that, or work without it by using --no-ui.")
+    return Opened(url, shown)

@@ -1,0 +1,77 @@
+"""Serving the page until its window closes."""
+
+import asyncio
+import logging
+import mimetypes
+import signal
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from sidecar.core.errors import Refused
+from sidecar.core.logs import set_up_logging
+from sidecar.core.paths import data_dir
+from sidecar.frontends.gui.api import api_routes
+from sidecar.frontends.gui.guard import Guard
+from sidecar.frontends.gui.window import Window
+
+logger = logging.getLogger("sidecar.window")
+
+
+def serve(listener: socket.socket, window: Window, owns: str | None) -> None:
+    set_up_logging(data_dir() / "window.log")
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: setattr(window, "closed", True))
+    config = uvicorn.Config(
+        Guard(_app(window), window.token), log_config=None, lifespan="off", ws="none", proxy_headers=False
+    )
+    try:
+        if owns:
+            window.attendance.take(owns)
+        loop = asyncio.new_event_loop()
+        serving = loop.create_task(_Server(config).serve([listener]))
+        serving.add_done_callback(lambda _: setattr(window, "closed", True))
+        loop.run_until_complete(window.until_closed(owner=bool(owns)))
+    except Exception:
+        logger.exception("The window failed")
+    finally:
+        window.attendance.close()
+        window.close_shell()
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # A signal closes the window, which has more to do than to stop serving.
+
+
+def _app(window: Window) -> Starlette:
+    async def enter(request: Request) -> Response:
+        if window.redeem(request.path_params["ticket"]):
+            return RedirectResponse(window.url, 303)
+        return PlainTextResponse("This link works only once. Run `sidecar open` for a new one.", 403)
+
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry can say otherwise, and modules then do not load.
+    routes = [
+        Route("/enter/{ticket}", enter),
+        Mount("/api", routes=api_routes(window)),
+        Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
+    ]
+    return Starlette(routes=routes, exception_handlers={Refused: _refused, OSError: _refused, Exception: _failed})
+
+
+def _refused(_: Request, error: Exception) -> Response:
+    return JSONResponse({"error": str(error)}, 400)
+
+
+def _failed(request: Request, error: Exception) -> Response:
+    logger.error("%s failed", request.url.path, exc_info=error)
+    return JSONResponse({"error": f"Sidecar itself failed. The traceback is in {data_dir() / 'window.log'}."}, 500)

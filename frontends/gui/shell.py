@@ -1,0 +1,45 @@
+"""The native window: a plain frame around the page, with no bridge to it."""
+
+import json
+import os
+import sys
+import threading
+
+WIDTH, CENTERED_WIDTH, CENTERED_HEIGHT = 560, 760, 820
+MARGIN = 48  # Leaves room for a menu bar and a dock or task bar.
+
+
+def frame(position: str, screen_width: int, screen_height: int) -> tuple[int, int, int, int]:
+    """Left, top, width and height, from the screen's corner."""
+    tallest = screen_height - 2 * MARGIN
+    if position == "center":
+        width, height = min(CENTERED_WIDTH, screen_width), min(CENTERED_HEIGHT, tallest)
+        return (screen_width - width) // 2, (screen_height - height) // 2, width, height
+    width = min(WIDTH, screen_width)
+    return 0 if position == "left" else screen_width - width, MARGIN, width, tallest
+
+
+def _end_with_the_server() -> None:
+    os.read(0, 1)
+    os._exit(0)
+
+
+def main() -> None:
+    url, position = json.loads(sys.stdin.readline())
+    threading.Thread(target=_end_with_the_server, daemon=True).start()
+    if sys.platform == "linux" and os.geteuid() == 0:
+        os.environ["QTWEBENGINE_DISABLE_SANDBOX"] = "1"  # Chromium's sandbox refuses to start as root.
+    import webview
+
+    webview.settings["ALLOW_FILE_URLS"] = False
+    screen = webview.screens[0]
+    x, y, width, height = frame(position, screen.width, screen.height)
+    webview.create_window(
+        "Sidecar", url, x=x, y=y, width=width, height=height, min_size=(420, 480), text_select=True, zoomable=True
+    )
+    webview.start()
+
+
+if __name__ == "__main__":
+    main()
+    os._exit(0)  # Qt can crash while Python tears it down, which would read as a window that never worked.

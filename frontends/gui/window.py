@@ -1,0 +1,83 @@
+"""One window: who is looking at it, and when it counts as closed."""
+
+import asyncio
+import secrets
+import subprocess
+import threading
+import time
+import webbrowser
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+
+from sidecar.core.commands.attendance import Attendance
+from sidecar.core.commands.options import grace_seconds
+
+LOOK_SECONDS = 0.25
+RELOAD_SECONDS = 3  # Enough for a page to come back.
+WEB_VIEW_SECONDS = 30  # One that has shown nothing by then gives way to the browser.
+TICKET_SECONDS = 120
+
+
+@dataclass
+class Window:
+    origin: str
+    token: str = field(repr=False)
+    url: str = field(repr=False)
+    cwd: str | None
+    on_screen: bool
+    shell: subprocess.Popen[bytes] | None
+    attendance: Attendance = field(default_factory=Attendance)
+    closed: bool = False
+
+    def __post_init__(self) -> None:
+        self._pages, self._ever_seen, self._last_seen = 0, False, time.monotonic()
+        self._tickets: dict[str, float] = {}
+
+    @contextmanager
+    def page(self) -> Iterator[None]:
+        """Held for as long as a page is connected."""
+        self._pages, self._ever_seen = self._pages + 1, True
+        try:
+            yield
+        finally:
+            self._pages, self._last_seen = self._pages - 1, time.monotonic()
+
+    def redeem(self, ticket: str) -> bool:
+        return time.monotonic() < self._tickets.pop(ticket, 0)
+
+    async def until_closed(self, *, owner: bool) -> None:
+        if self.on_screen and not self.shell:
+            self._open_browser()
+        while not self.closed:
+            await asyncio.sleep(LOOK_SECONDS)
+            await asyncio.to_thread(self.attendance.release_ended)
+            unseen = 0 if self._pages else time.monotonic() - self._last_seen
+            if self.shell:
+                self._look_at_shell(self.shell.poll(), unseen)
+            if owner and not self.attendance.sessions and unseen > RELOAD_SECONDS:
+                return
+            if unseen > grace_seconds() and not self.attendance.watched_elsewhere():
+                return
+
+    def close_shell(self) -> None:
+        if shell := self.shell:
+            self.shell = None
+            assert shell.stdin
+            shell.stdin.close()
+            with suppress(subprocess.TimeoutExpired):
+                shell.wait(2)
+            shell.kill()
+
+    def _look_at_shell(self, exit_code: int | None, unseen: float) -> None:
+        if exit_code == 0 or (exit_code and self._ever_seen):
+            self.closed = True
+        elif not self._ever_seen and (exit_code or unseen > WEB_VIEW_SECONDS):
+            self.close_shell()
+            self._open_browser()
+
+    def _open_browser(self) -> None:
+        """Any process can read a browser's arguments, so they hold a ticket that works once, and not the token."""
+        ticket = secrets.token_urlsafe(32)
+        self._tickets[ticket] = time.monotonic() + TICKET_SECONDS
+        threading.Thread(target=webbrowser.open, args=[f"{self.origin}/enter/{ticket}"], daemon=True).start()
