@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from sidecar.core.commands.attachments import MOST_BYTES, MOST_FILES, as_text
 from sidecar.core.config.redaction import Redactor, count_placeholders
-from sidecar.core.context.images import IMAGE_TOKENS, Image, media_type_of
+from sidecar.core.context.images import IMAGE_TOKENS, Image, file_type_of
 from sidecar.core.context.tokens import estimate_tokens
 from sidecar.core.errors import Refused
 from sidecar.core.values import Part, blob_id
@@ -37,7 +37,7 @@ class Material:
         return tuple(self._attachment(name, data) for name, data in files)
 
     def _attachment(self, name: str, data: bytes) -> Part:
-        if media_type := media_type_of(data):
+        if media_type := file_type_of(data):
             return self.add(data, media_type, name)
         text = as_text(data, name, "Attach UTF-8 text, a PNG, JPEG or WebP image, or a PDF.")
         return self.add((self.redact(text) or "(empty)").encode(), TEXT, name)

@@ -40,3 +40,8 @@ def media_type_of(data: bytes) -> str | None:
     if data.startswith(b"RIFF") and data[8:12] == b"WEBP" and int.from_bytes(data[4:8], "little") <= len(data) - 8:
         return "image/webp"
     return None
+
+
+def file_type_of(data: bytes) -> str | None:
+    """For a file that may be an image or a PDF."""
+    return "application/pdf" if data.startswith(b"%PDF-") else media_type_of(data)

@@ -11,7 +11,7 @@ import typer
 
 from sidecar.core.errors import Refused
 from sidecar.core.version import VERSION
-from sidecar.frontends.cli import (
+from sidecar.frontends.cli import changes, (
     about,
     changes,
     demo,

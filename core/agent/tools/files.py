@@ -10,7 +10,7 @@ from sidecar.core import events as e
 from sidecar.core.agent.claims import Claims
 from sidecar.core.agent.run import Run
 from sidecar.core.agent.tools.base import Arguments, Output, Tool, ToolFailed, ToolRefused, tool
-from sidecar.core.context.images import media_type_of
+from sidecar.core.context.images import file_type_of
 from sidecar.core.projections.changes import Sightings
 from sidecar.core.values import ToolCall, blob_id
 from sidecar.core.workspace.editing import bytes_like, edited, rewritten, text_of
@@ -70,7 +70,7 @@ class Files:
         data = _existing(place, await asyncio.to_thread(_state, place, LARGEST_READ)).data
         if len(data) <= LARGEST_FILE:
             await self._run.journal.log(e.FileSeen(path=place.name, fingerprint=blob_id(data)))
-        if media_type := media_type_of(data):
+        if media_type := file_type_of(data):
             if len(data) > LARGEST_MEDIA:
                 raise ToolFailed(f"{place.name} is over the {LARGEST_MEDIA // 2**20} MB limit for images and PDFs.")
             return Output(f"{place.name} ({media_type}, {len(data):,} bytes)", media=[(data, media_type)])

@@ -1,0 +1,56 @@
+import asyncio
+from contextlib import AsyncExitStack
+
+import pytest
+
+from sidecar.core import events as e
+from sidecar.core.agent.observe import Observer
+from sidecar.core.agent.toolbox import Toolbox, own_tools
+from sidecar.core.store.store import open_store
+from tests.support.run import running, tool_call
+
+
+class Hand:
+    """A session whose tools the test calls itself."""
+
+    def __init__(self, loop, project, agent, fields):
+        self._loop, self._stack = loop, AsyncExitStack()
+        self.run = loop.run(self._stack.enter_async_context(running(project, agent, **fields)))
+        self.id, self._observer = self.run.id, Observer(self.run)
+        self._toolbox = Toolbox(self.run, own_tools(self.run, None))
+
+    def __call__(self, name, expect="ok", **arguments):
+        return self._loop.run(self.call(name, expect, **arguments))
+
+    async def call(self, name, expect="ok", **arguments):
+        call = tool_call(name, **arguments)
+        await self._toolbox.run_calls([call], summing_up=False)
+        self.result = next(r.event for r in reversed(self.run.journal.records) if isinstance(r.event, e.ToolFinished))
+        assert expect in (None, self.result.outcome), self.result.output
+        return self.result.output
+
+    def end(self):
+        """Returns the fold."""
+        if self.run.journal.session.running:
+            self._loop.run(self._observer.look())
+            self._loop.run(self._stack.aclose())
+        return open_store().fold(self.id)
+
+
+@pytest.fixture
+def loop():
+    with asyncio.Runner() as runner:
+        yield runner
+
+
+@pytest.fixture
+def session(loop, project):
+    hands = []
+
+    def start(agent="build", **fields):
+        hands.append(Hand(loop, project, agent, fields))
+        return hands[-1]
+
+    yield start
+    for hand in hands:
+        hand.end()
