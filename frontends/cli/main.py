@@ -11,7 +11,7 @@ import typer
 
 from sidecar.core.errors import Refused
 from sidecar.core.version import VERSION
-from sidecar.frontends.cli import changes, (
+from sidecar.frontends.cli import (
     about,
     changes,
     demo,

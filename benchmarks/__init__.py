@@ -1,0 +1,1 @@
+"""Measurements against a scripted model on loopback. docs/performance.md has the method and the figures."""
