@@ -73,9 +73,7 @@ def main() -> None:
         for store, count, steps in (("large", 10_000, 3), ("long", 500, 50), ("longer", 2000, 50), ("one", 1, 25_000)):
             seconds = medians({"verify": command("replay", "--verify", store=store)}, 3)["verify"]
             events = count * (steps * 4 + 3)
-            print(
-                f"replay --verify, {events:,} events in {count:,} sessions: {events / seconds:,.0f} a second (goal 50,000)"
-            )
+            print(f"replay --verify, {events:,} events in {count:,} sessions: {events / seconds:,.0f}/s (goal 50,000)")
 
 
 if __name__ == "__main__":

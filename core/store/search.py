@@ -34,5 +34,6 @@ def matching(query: str) -> ColumnElement[bool]:
     words = [word for word in dict.fromkeys(query.replace("\0", " ").split()) if any(map(str.isalnum, word))]
     phrases = ['"{}"*'.format(indexed(word).replace('"', " ")) for word in words[:50]]
     number = search.c.rowid.bitwise_rshift(SEQ_BITS)
-    found = [sessions.c.number.in_(select(number).where(search.c.text.match(phrase))) for phrase in phrases]
+    # The `+ 0` has SQLite walk the sessions by age and stop at the limit, rather than fetch and sort every match.
+    found = [(sessions.c.number + 0).in_(select(number).where(search.c.text.match(phrase))) for phrase in phrases]
     return and_(*found) if found else false()

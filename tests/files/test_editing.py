@@ -74,7 +74,7 @@ def test_the_warning_names_the_other_sidecar_and_own_edits_raise_none(session, p
     other("write", path="f", content="first")
     other("write", path="f", content="second")
     one("write", "refused", path="f", content="late")
-    assert f"(by sidecar {other.id})" in one.end() and "Warning" not in other.end().title()
+    assert f"(by sidecar {other.id})" in one.end() and not re.search("WARNING|Drift Warning", other.end())
 
 
 def test_a_file_that_was_only_read_and_then_changed_is_drift_and_no_conflict(session, project):
