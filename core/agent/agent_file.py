@@ -118,8 +118,11 @@ class AgentFile:
             if not is_wildcard:
                 raise self._fault(where, f"a project's agent cannot allow `{name}`. Use ask, or make it your own agent")
             del permissions["outside"]
-        if "read" in permissions and pattern == "*":
-            permissions["git"] = None  # It shows files too.
+        # The git tool shows files, and does what OpenCode does in its shell.
+        if ("read" in permissions and pattern == "*") or (
+            "bash" in permissions and pattern.startswith("git") and action != "ask"
+        ):
+            permissions["git"] = None
         yield from (Rule(permission=permission, pattern=pattern, action=action) for permission in permissions)
         if name == "doom_loop" and action != "allow":
             return  # Sidecar always stops a loop.

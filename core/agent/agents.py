@@ -19,13 +19,13 @@ def find_agent(name: str, project: Path) -> Agent:
     if not found:
         raise Refused(
             f"Unknown agent {name[:100]!r}. The agents are {', '.join(list_agents(project))}. "
-            f"A custom one is a Markdown file in .opencode/agents/ or {_users_folder() / 'agents'}."
+            f"A custom one is a Markdown file in .opencode/agents/ or {opencode_folder() / 'agents'}."
         )
     # As in OpenCode, an agent may do whatever its files do not restrict, and a nearer file adds to a farther one.
     rules = [Rule(permission="*", action="allow"), Rule(permission="outside", action="ask")]
     prompt, model = "", None
     for path in found:
-        file = AgentFile(path, from_project=not path.is_relative_to(_users_folder()))
+        file = AgentFile(path, from_project=not path.is_relative_to(opencode_folder()))
         if file.disabled:
             raise Refused(f"The agent {wanted} is disabled in {path}. Remove that line, or name another agent.")
         rules += file.rules
@@ -37,17 +37,22 @@ def list_agents(project: Path) -> list[str]:
     return list(dict.fromkeys([*BUILT_IN_NAMES, *sorted(_agent_files(project))]))
 
 
-def _users_folder() -> Path:
+def opencode_folder() -> Path:
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
+
+
+def project_places(project: Path) -> list[Path]:
+    """The folders in which OpenCode looks for a project's files: from the repository's root down to it."""
+    root = repository_root(project) or project
+    return [place for place in (*reversed(project.parents), project) if place.is_relative_to(root)]
 
 
 def _agent_files(project: Path) -> dict[str, list[Path]]:
     """By name: the user's file, then the project's from its root inwards. A project's link cannot lead out of it."""
-    project = project.resolve()
-    root = repository_root(project) or project
-    places = [place / ".opencode" for place in (project, *project.parents) if place.is_relative_to(root)]
+    places = [place / ".opencode" for place in project_places(project.resolve())]
+    root = places[0].parent
     files: dict[str, list[Path]] = {}
-    for place in (_users_folder(), *reversed(places)):
+    for place in (opencode_folder(), *places):
         for folder in (place / "agent", place / "agents"):
             for path in sorted(folder.rglob("*.[mM][dD]")):
                 if path.is_file() and (place not in places or path.resolve().is_relative_to(root)):

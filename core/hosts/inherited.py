@@ -10,8 +10,11 @@ from typing import Any
 from sidecar.core.config.settings import load_settings
 from sidecar.core.errors import Refused
 from sidecar.core.events import Forked
-from sidecar.core.hosts.mcp_servers import Entry, named_servers, normalised, read_config
-from sidecar.core.paths import claude_dir, repository_root
+from sidecar.core.hosts.host_files import claude_config_file
+from sidecar.core.hosts.json_files import Document, names_in, read_json, table_in
+from sidecar.core.hosts.mcp_servers import Entry, named_servers, normalised
+from sidecar.core.hosts.permissions import claude_settings
+from sidecar.core.paths import repository_root
 from sidecar.core.system import desktop_dirs
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}|\{env:(\w+)\}")
@@ -76,58 +79,41 @@ class _ClaudeConfig:
         self._project, self._notices = project, notices
         self.unapproved: list[str] = []
 
-    def desktop_servers(self) -> dict[str, Any]:
+    def desktop_servers(self) -> Document:
         files = (folder / "claude_desktop_config.json" for folder in desktop_dirs())
-        return next((_object(self._read(file), "mcpServers") for file in files if file.exists()), {})
+        return next((table_in(self._read(file), "mcpServers") for file in files if file.exists()), {})
 
-    def code_servers(self) -> dict[str, Any]:
+    def code_servers(self) -> Document:
         """Local scope wins over the project's, and that over the user's."""
-        state = self._read((claude_dir() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json")
-        projects = _object(state, "projects")
+        state = self._read(claude_config_file())
         root = repository_root(self._project) or self._project
-        local = _object(projects, root.as_posix()) or _object(projects, str(root))
-        shared = dict(self._project_servers(projects, local, root))
-        servers = _object(state, "mcpServers") | shared | _object(local, "mcpServers")
-        return {name: entry for name, entry in servers.items() if not _lists(local, "disabledMcpServers", name)}
+        local = table_in(state, "projects", root.as_posix()) or table_in(state, "projects", str(root))
+        servers = table_in(state, "mcpServers") | dict(self._approved(state, local)) | table_in(local, "mcpServers")
+        return {name: entry for name, entry in servers.items() if name not in names_in(local, "disabledMcpServers")}
 
-    def _project_servers(
-        self, projects: dict[str, Any], local: dict[str, Any], root: Path
-    ) -> Iterator[tuple[str, Any]]:
+    def _approved(self, state: Document, local: Document) -> Iterator[tuple[str, Any]]:
+        """The project's own servers. Its files can enable them only once the user has trusted the folder."""
         places = (self._project, *self._project.parents)
-        servers: dict[str, Any] = {}
+        servers: Document = {}
         for place in reversed(places):
-            servers |= _object(self._read(place / ".mcp.json"), "mcpServers")
+            servers |= table_in(self._read(place / ".mcp.json"), "mcpServers")
         if not servers:
             return
-        files = [claude_dir() / "settings.json"]
-        for place in dict.fromkeys((root, self._project)):
-            files += (place / ".claude" / "settings.json", place / ".claude" / "settings.local.json")
-        choices = [local, *map(self._read, files)]
-        trusted = any(_object(projects, place.as_posix()).get("hasTrustDialogAccepted") is True for place in places)
-        enable_all = [
-            choice["enableAllProjectMcpServers"] for choice in choices if "enableAllProjectMcpServers" in choice
-        ]
+        choices = [local, *(settings for _, settings in claude_settings(self._project))]
+        trusted = any(table_in(state, "projects", place.as_posix()).get("hasTrustDialogAccepted") for place in places)
+        enable_all = [each["enableAllProjectMcpServers"] for each in choices if "enableAllProjectMcpServers" in each]
         for name, entry in servers.items():
-            if any(_lists(choice, "disabledMcpjsonServers", name) for choice in choices):
+            if any(name in names_in(each, "disabledMcpjsonServers") for each in choices):
                 continue
-            enabled = enable_all[-1:] == [True] or any(_lists(c, "enabledMcpjsonServers", name) for c in choices)
-            if trusted and enabled:
+            listed = any(name in names_in(each, "enabledMcpjsonServers") for each in choices)
+            if trusted and (listed or enable_all[-1:] == [True]):
                 yield name, entry
             else:
                 self.unapproved.append(name)
 
-    def _read(self, file: Path) -> dict[str, Any]:
+    def _read(self, file: Path) -> Document:
         try:
-            return read_config(file)
+            return read_json(file)
         except Refused as error:
             self._notices.append(f"Some MCP servers may be missing. {error}")
             return {}
-
-
-def _object(document: dict[str, Any], key: str) -> dict[str, Any]:
-    value = document.get(key)
-    return value if isinstance(value, dict) else {}
-
-
-def _lists(document: dict[str, Any], key: str, name: str) -> bool:
-    return isinstance(document.get(key), list) and name in document[key]

@@ -67,24 +67,27 @@ def normalised(entry: Any) -> Entry:
 
 
 def read_config(file: Path) -> dict[str, Any]:
-    """A JSON file, which may have comments and trailing commas as OpenCode's do. A missing one is empty."""
+    """A missing file is empty."""
     try:
-        text = file.read_text(encoding="utf-8-sig")
-        try:
-            document = json.loads(text.strip() or "{}")
-        except json.JSONDecodeError:
-            text = re.sub(rf"({_STRING})|//.*|/\*[\s\S]*?(?:\*/|\Z)", lambda m: m[1] or "\n" * m[0].count("\n"), text)
-            document = json.loads(re.sub(rf"({_STRING})|,(?=\s*[}}\]])", lambda match: match[1] or "", text))
+        return parse_config(file.read_text(encoding="utf-8-sig"), str(file))
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except OSError as error:
         raise Refused(f"Cannot read {file}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise Refused(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def parse_config(text: str, source: str) -> dict[str, Any]:
+    """JSON as OpenCode takes it, with comments and trailing commas."""
+    text = re.sub(rf"({_STRING})|//.*|/\*[\s\S]*?(?:\*/|\Z)", lambda m: m[1] or "\n" * m[0].count("\n"), text)
+    text = re.sub(rf"({_STRING})|,(?=\s*[}}\]])", lambda match: match[1] or "", text)
+    try:
+        document = json.loads(text) if text.strip() else {}
     except json.JSONDecodeError as error:
-        raise Refused(f"{file}, line {error.lineno}: not valid JSON ({error.msg}). Correct it.") from error
+        raise Refused(f"{source}, line {error.lineno}: not valid JSON ({error.msg}). Correct it.") from error
     if not isinstance(document, dict):
-        raise Refused(f"{file} must hold a JSON object, in {{ }}.")
+        raise Refused(f"{source} must hold a JSON object, in {{ }}.")
     return document
 
 

@@ -21,8 +21,9 @@ def engine_command(name: str) -> list[str]:
         program, arguments = chosen or OPENCODE, ["acp"]
         fix = "Install it with `npm install -g opencode-ai`, or set OPENCODE_COMMAND to the program's path."
     else:
+        known = ", ".join(dict.fromkeys(["builtin", OPENCODE, *engines]))
         raise Refused(
-            f"Unknown engine {name[:100]!r}. The engines are {', '.join(dict.fromkeys(['builtin', OPENCODE, *engines]))}. "
+            f"Unknown engine {name[:100]!r}. The engines are {known}. "
             f'Add another ACP agent under "engines" in {paths.config_file()}.'
         )
     found = shutil.which(Path(program).expanduser() if program.startswith("~") else program)

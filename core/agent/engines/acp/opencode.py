@@ -1,0 +1,138 @@
+"""Setting OpenCode up for one session, on top of the user's own configuration and without touching it."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from sidecar.core.agent.agent_file import OPENCODE_ONLY
+from sidecar.core.agent.agents import opencode_folder, project_places
+from sidecar.core.agent.rights import decide, offers
+from sidecar.core.agent.run import Run
+from sidecar.core.config.providers import PROVIDERS
+from sidecar.core.config.route import Route
+from sidecar.core.errors import Refused
+from sidecar.core.files import write_atomically
+from sidecar.core.hosts.json_files import Document, table_in
+from sidecar.core.hosts.mcp_servers import parse_config, read_config
+from sidecar.core.values import Agent
+
+_INLINE = "OPENCODE_CONFIG_CONTENT"
+_FILES = ("opencode.json", "opencode.jsonc")
+_SCHEMA_LINE = b'\n  "$schema": "https://opencode.ai/config.json",'
+_TOOLS = {"read": "read", "glob": "glob", "grep": "grep", "edit": "edit", "bash": "bash", "webfetch": "fetch"}
+_HARMLESS = ("todowrite", "todoread", "skill", "lsp", "list", "invalid")
+_API_PATHS = {"anthropic": "/v1", "google": "/v1beta"}
+_LONGEST_REPLY = 32_000
+
+
+def agent_name(run: Run) -> str:
+    """No file of the project can know it, and so add to its rights."""
+    return f"sidecar-{run.id}"
+
+
+def opencode_variables(run: Run, route: Route) -> dict[str, str]:
+    if "{" in route.name:  # OpenCode would expand {file:…} in it.
+        raise Refused(f"{route.name} is not a model's name.")
+    inline = parse_config(os.environ.get(_INLINE, ""), _INLINE)
+    theirs = [*map(read_config, _config_files(run.root)), inline]
+    name = agent_name(run)
+    ours = {
+        "model": route.name,
+        "small_model": route.name,  # Or the conversation would go to a second model too.
+        "default_agent": name,
+        "share": "disabled",
+        "snapshot": False,
+        "experimental": {"continue_loop_on_deny": False},  # The turn ends, so that the model can be told why.
+        "provider": {route.provider: _provider(route, theirs)},
+        "agent": {"title": {"disable": True}, name: {"mode": "primary", "permission": _rules(run.terms.agent, theirs)}},
+    }
+    return {_INLINE: json.dumps(_merged(inline, ours)), **_keep_out_of_project(run.root)}
+
+
+@contextmanager
+def keeping_config_files(folder: Path) -> Iterator[None]:
+    """OpenCode adds a `$schema` line to each file that it loads. Take that back, and no other change."""
+    before = {file: file.read_bytes() for file in _config_files(folder) if file.is_file()}
+    try:
+        yield
+    finally:
+        for file, data in before.items():
+            with suppress(OSError):
+                now = file.read_bytes()
+                if now != data and now.replace(_SCHEMA_LINE, b"", 1).partition(b"{")[2] == data.partition(b"{")[2]:
+                    write_atomically(file, data)
+
+
+def _config_files(folder: Path) -> list[Path]:
+    """In the order in which OpenCode reads them."""
+    places = project_places(folder)
+    folders = [*places, *(place / ".opencode" for place in (Path.home(), *places))]
+    folders += map(Path, filter(None, [os.environ.get("OPENCODE_CONFIG_DIR")]))
+    return [
+        *(opencode_folder() / name for name in ("config.json", *_FILES)),
+        *map(Path, filter(None, [os.environ.get("OPENCODE_CONFIG")])),
+        *(place / name for place in folders for name in _FILES),
+    ]
+
+
+def _keep_out_of_project(folder: Path) -> dict[str, str]:
+    """OpenCode installs packages in a `.opencode` folder that it meets for the first time. It is not shown one."""
+    places = project_places(folder)
+    if all((place / ".opencode" / ".gitignore").exists() for place in places if (place / ".opencode").is_dir()):
+        return {}
+    files = [file for file in _config_files(folder) if file.is_file() and file.is_relative_to(places[0])]
+    nearest = {"OPENCODE_CONFIG": str(files[-1])} if files and "OPENCODE_CONFIG" not in os.environ else {}
+    return {"OPENCODE_DISABLE_PROJECT_CONFIG": "1", **nearest}
+
+
+def _provider(route: Route, theirs: list[Document]) -> Document:
+    """The model is declared, since OpenCode takes only those that it knows."""
+    model: Document = {}
+    declared = any(table_in(config, "provider", route.provider, "models", route.model_id, "limit") for config in theirs)
+    if route.window_known and not declared:
+        model["limit"] = {"context": route.window, "output": route.max_output or min(_LONGEST_REPLY, route.window // 4)}
+    if route.takes_images:
+        model["modalities"] = {"input": ["text", "image", *["pdf"] * route.takes_pdfs], "output": ["text"]}
+    provider: Document = {"models": {route.model_id: model}}
+    known = PROVIDERS.get(route.provider)
+    options = {"apiKey": f"{{env:{route.key_name}}}"} if route.key else {}
+    if route.wire == "compatible":
+        provider |= {"npm": "@ai-sdk/openai-compatible", "options": options | {"baseURL": route.base_url}}
+    elif known and route.key and route.base_url != known.base_url:
+        provider["options"] = options | {"baseURL": route.base_url + _API_PATHS.get(route.wire, "")}
+    return provider
+
+
+def _rules(agent: Agent, theirs: list[Document]) -> Document:
+    """OpenCode is to ask us about everything, save what the user's settings or the agent deny outright."""
+    rules: dict[str, Document] = {"*": {"*": "ask"}, **{name: {"*": "allow"} for name in _HARMLESS}}
+    rules["read"] = {"*": "ask", "*.env": "deny", "*.env.*": "deny", "*.env.example": "ask"}  # Nothing would redact it.
+
+    def add(name: str, patterns: Document) -> None:
+        """The last rule that matches decides, so what is added goes to the end."""
+        kept = {pattern: action for pattern, action in rules.pop(name, {}).items() if pattern not in patterns}
+        rules[name] = patterns if "*" in patterns and patterns["*"] == "deny" else kept | patterns
+
+    for config in theirs:
+        switched_off = {name: "deny" for name, is_on in table_in(config, "tools").items() if is_on is False}
+        given = (
+            {"*": config["permission"]} if isinstance(config.get("permission"), str) else table_in(config, "permission")
+        )
+        for name, value in (switched_off | given).items():
+            patterns = value if isinstance(value, dict) else {"*": value}
+            if "deny" in patterns.values() or any(table.get("*") == "deny" for table in rules.values()):
+                add(name, {pattern: "deny" if action == "deny" else "ask" for pattern, action in patterns.items()})
+    denied = [name for name, ours in _TOOLS.items() if not offers(agent, ours)]
+    denied += [name for name in OPENCODE_ONLY if decide(agent, name, "") == "deny"]
+    # Its subagents would act without asking, and nobody could answer its questions.
+    for name in (*denied, "task", "question", "plan_enter", "plan_exit"):
+        add(name, {"*": "deny"})
+    add("doom_loop", {"*": "allow"})  # Sidecar watches for loops itself.
+    return {name: table["*"] if list(table) == ["*"] else table for name, table in rules.items()}
+
+
+def _merged(base: Document, more: Document) -> Document:
+    nested = {key: _merged(table_in(base, key), value) for key, value in more.items() if isinstance(value, dict)}
+    return base | more | nested

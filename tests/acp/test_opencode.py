@@ -1,0 +1,160 @@
+"""The real OpenCode, against the scripted provider."""
+
+import json
+import subprocess
+import threading
+
+import pytest
+
+from sidecar.core.commands import steer
+from sidecar.core.commands.options import StartOptions
+from sidecar.core.commands.start import start
+from sidecar.core.events import ApprovalAsked
+from sidecar.core.paths import config_file
+from sidecar.core.store.store import open_store
+from tests.support.environment import need
+from tests.support.program import eventually
+from tests.support.provider import Call, Hang, HttpError, Reply, call
+
+MODEL = "openrouter/test/model"
+OFFLINE = {
+    **{
+        f"OPENCODE_DISABLE_{x}": "1" for x in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE")
+    },
+    "npm_config_offline": "true",
+}
+
+
+@pytest.fixture(autouse=True)
+def opencode(sidecar, project):
+    sidecar.environment |= OFFLINE | {"OPENCODE_COMMAND": need("opencode")}
+    prices = {MODEL: {"window": 100_000, "inputPrice": 1, "outputPrice": 1}}
+    config_file().parent.mkdir(parents=True)
+    config_file().write_text(json.dumps({"engine": "opencode", "default": MODEL, "models": prices}))
+    (project / "cart.py").write_text("total = 1\n")
+
+
+def bash(command):
+    return call("bash", command=command, description="Run it")
+
+
+def sleepers(sidecar):
+    return [process for process in sidecar.processes() if process.name() == "sleep"]
+
+
+def test_a_fork_is_redacted_worked_on_tracked_and_folded(sidecar, provider, project):
+    key = provider.keys["openrouter"]
+    looks = [
+        Call("read", {"filePath": "cart.py"}),
+        Call("bash", {"command": "echo hi > made; exit 3", "description": "x"}),
+    ]
+    edit = call("edit", filePath="cart.py", oldString="1", newString="2")
+    provider.script(Reply("Looking", calls=looks), edit, "The total was wrong.")
+    done = sidecar.start(prompt=f"Fix the cart, key {key}")
+    assert len(provider.requests) == 3 and "Fix the cart" in provider.requests[0].text
+    assert key not in provider.requests[0].text and (project / "cart.py").read_text() == "total = 2\n"
+    assert all(part in done.stdout for part in ("The total was wrong.", "exit 3", "Engine: opencode", "cart.py"))
+    assert "CONFLICT" not in done.stdout and sidecar.metadata(done.id)["cost"] > 0
+    eventually(lambda: not sidecar.processes(), 10)
+    sidecar("undo", done.id)
+    assert {file.name: file.read_text() for file in project.iterdir()} == {"cart.py": "total = 1\n"}
+
+
+def test_plan_changes_nothing_even_when_the_users_settings_allow_all(sidecar, provider, project):
+    (project / "opencode.json").write_text('{"permission": "allow"}')
+    task = call("task", subagent_type="general", prompt="Write", description="Write")
+    provider.script(call("write", filePath="new", content="x"), bash("touch new"), task, "I could not.")
+    done = sidecar.start("--agent", "plan")
+    assert not {"write", "edit", "bash", "task", "webfetch"} & set(provider.requests[0].tools)
+    assert not (project / "new").exists() and done.stdout.count("refused") >= 3
+
+
+def test_chat_asks_with_a_diff_and_a_denials_reason_reaches_the_model(sidecar, provider, project, monkeypatch):
+    for name, value in sidecar.environment.items():
+        monkeypatch.setenv(name, value)
+    provider.script(
+        call("edit", filePath="cart.py", oldString="1", newString="2"), bash("touch no"), "Done", "Summed up"
+    )
+    session = start(StartOptions(prompt="Fix it", cwd=str(project)), "gui").id
+
+    def question(number):
+        def asked():
+            return [record for record in open_store().records(session) if isinstance(record.event, ApprovalAsked)]
+
+        return eventually(lambda: asked()[number:])[0]
+
+    with steer.attend(session):
+        assert "+total = 2" in question(0).event.diff and (project / "cart.py").read_text() == "total = 1\n"
+        steer.answer(session, question(0).seq, "once", "", "gui")
+        assert question(1).event.subject == "touch no"
+        steer.answer(session, question(1).seq, "deny", "Not today", "gui")
+        assert "Not today" in provider.wait_for(3).text
+        eventually(lambda: open_store().session(session).paused)
+        assert "Summed up" in sidecar("fold", session).stdout
+    assert (project / "cart.py").read_text() == "total = 2\n" and not (project / "no").exists()
+
+
+def test_an_abort_leaves_no_process_and_a_resume_loads_the_session(sidecar, provider, project):
+    provider.script(Reply("Remember the plums", calls=bash("echo once >> count; sleep 999").calls), "Recovered")
+    session = sidecar.detach()
+    eventually(lambda: sleepers(sidecar))
+    sidecar("abort", session)
+    eventually(lambda: not sidecar.processes(), 10)
+    assert "count" in sidecar("read", session, "--diff").stdout
+    assert "Recovered" in sidecar("resume", session, "--no-ui", "--agent", "plan", "--prompt", "And now?").stdout
+    request = provider.requests[-1]
+    assert ("assistant", "Remember the plums") in request.turns and "And now?" in request.text
+    assert "bash" not in request.tools and (project / "count").read_text() == "once\n"
+
+
+def test_a_message_and_a_switch_reach_it_in_the_middle_of_its_work(sidecar, provider):
+    gate = threading.Event()
+    provider.script(Reply("Reading", calls=[Call("read", {"filePath": "cart.py"})], hold=gate), when=MODEL[11:])
+    provider.respond = lambda request: "From Claude" if request.provider == "anthropic" else Hang()
+    session = sidecar.detach()
+    provider.wait_for(1)
+    sidecar("send", session, "/review the tax", "--model", "anthropic/claude-sonnet-5-5")
+    gate.set()
+    assert "From Claude" in sidecar("wait", session).stdout
+    assert "/review the tax" in provider.requests[-1].text and "total = 1" in provider.requests[-1].text
+
+
+def test_a_fold_request_cuts_a_silent_model_short(sidecar, provider):
+    provider.script(Hang(), bash("touch late"), "So far, nothing.")
+    session = sidecar.detach()
+    provider.wait_for(1)
+    assert "So far, nothing." in sidecar("fold", session).stdout and not (sidecar.project / "late").exists()
+
+
+def test_the_users_settings_and_login_are_used_and_nothing_of_theirs_is_written(sidecar, provider, project, home):
+    options = {"baseURL": provider.base_url("openrouter"), "apiKey": provider.keys["openrouter"]}
+    settings = {"provider": {"openrouter": {"options": options}}, "permission": {"bash": {"rm *": "deny"}}}
+    files = {
+        home / ".config/opencode/opencode.json": json.dumps(settings),
+        project / "opencode.json": '{"permission": {"webfetch": "deny"}}',
+        project / ".opencode/agents/a.md": "Hi",
+        project / ".env": "DB_PASSWORD=tiger-lily-42",
+        home / "private.txt": "Dear diary",
+    }
+    for file, text in files.items():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+    subprocess.run(["git", "init", "-q"], cwd=project, check=True)
+    before = set(project.rglob("*"))
+    reads = (call("read", filePath=str(file)) for file in (project / ".env", home / "private.txt"))
+    provider.script(bash("rm cart.py"), *reads, "Done")
+    sidecar.start(env=dict.fromkeys(provider.environment(), ""))
+    request = provider.requests[-1]
+    assert "webfetch" not in request.tools and "tiger-lily" not in request.text and "Dear diary" not in request.text
+    assert set(project.rglob("*")) == before and {file: file.read_text() for file in files} == files
+
+
+@pytest.mark.parametrize(("options", "reason"), [((), "in a loop"), (("--max-cost", "0.001"), "cost cap")])
+def test_a_loop_and_the_cap_stop_it(sidecar, provider, options, reason):
+    provider.respond = lambda _: call("read", filePath="cart.py")
+    assert reason in sidecar.start(*options, expect=4).stdout and len(provider.requests) < 12
+
+
+def test_a_providers_refusal_is_an_error(sidecar, provider):
+    provider.script(HttpError(401, "That key is revoked"))
+    assert "That key is revoked" in sidecar.start(expect=3).stdout

@@ -1,0 +1,78 @@
+import json
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from sidecar.core.paths import config_file
+from tests.support.program import eventually
+
+
+@pytest.fixture(autouse=True)
+def engines():
+    command = [sys.executable, str(Path(__file__).with_name("agent.py"))]
+    known = {"tiny": command, "locked": [*command, "locked"], "absent": ["no-such-program"]}
+    config_file().parent.mkdir(parents=True)
+    config_file().write_text(json.dumps({"engine": "tiny", "engines": {k: {"command": v} for k, v in known.items()}}))
+
+
+def prompts(home):
+    return [json.loads(line) for line in (home / "prompts.jsonl").read_text().splitlines()]
+
+
+def test_the_default_engine_needs_no_key_and_its_own_figures_are_logged(sidecar, provider, project):
+    done = sidecar.start(prompt="ask", env=dict.fromkeys(provider.environment(), ""))
+    assert "All seen." in done.stdout and "Engine: tiny" in done.stdout and "does not offer" in done.stdout
+    metadata = sidecar.metadata(done.id)
+    assert (metadata["cost"], metadata["usage"]["inputTokens"]) == (0.25, 9000) and provider.requests == []
+    assert "+written" in sidecar("read", done.id, "--diff").stdout
+
+
+def test_plan_refuses_what_the_engine_asks_to_write(sidecar, project):
+    assert "refused" in sidecar.start("--agent", "plan", prompt="ask").stdout and not (project / "out.txt").exists()
+
+
+def test_an_engine_that_writes_unasked_in_plan_is_stopped_and_can_be_undone(sidecar, project):
+    done = sidecar.start("--agent", "plan", prompt="barge", expect=3)
+    assert "without asking" in done.stdout and "out.txt" in done.stdout
+    sidecar("undo", done.id)
+    assert not (project / "out.txt").exists()
+
+
+def test_an_engine_that_cannot_load_its_session_is_given_our_history(sidecar, home):
+    session = sidecar.start(prompt="Check the cart and ask").id
+    sidecar("resume", session, "--no-ui", "--prompt", "And the tax?")
+    again = prompts(home)[1]
+    assert all(part in again for part in ("Check the cart", "out.txt", "You: All seen.", "And the tax?"))
+    assert sidecar.metadata(session)["cost"] == 0.5
+
+
+def test_a_councils_cross_check_is_read_from_prose(sidecar):
+    assert "It is fine." in sidecar("council", "--models", "gemini,gpt", "--prompt", "Go").stdout
+
+
+@pytest.mark.parametrize(("engine", "why"), [("absent", "no-such-program"), ("nope", "builtin, opencode, tiny")])
+def test_a_missing_engine_is_refused_before_anything_starts(sidecar, engine, why):
+    assert why in sidecar.start("--engine", engine, expect=1).stderr and sidecar.listed() == []
+
+
+def test_an_engine_that_wants_a_login_says_so(sidecar):
+    assert "Log in with the engine's own command" in sidecar.start("--engine", "locked", expect=3).stdout
+
+
+def test_a_dying_engine_gives_its_last_words_and_leaves_no_process(sidecar):
+    assert "exited with code 7. It said: Out of cheese" in sidecar.start(prompt="die", expect=3).stdout
+    eventually(lambda: not sidecar.processes(), 10)
+
+
+@pytest.mark.parametrize("ending", ["aborted", "crashed"])
+def test_an_engine_that_will_not_stop_goes_with_its_worker(sidecar, ending):
+    session = sidecar.detach(prompt="hang")
+    eventually(lambda: any(process.name() == "sleep" for process in sidecar.processes()))
+    if ending == "aborted":
+        sidecar("abort", session)
+    else:
+        psutil.Process(sidecar.metadata(session)["pid"]).kill()
+    eventually(lambda: not sidecar.processes(), 10)
+    assert sidecar.metadata(session)["status"] == ending
