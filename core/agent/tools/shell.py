@@ -1,0 +1,41 @@
+"""The bash tool."""
+
+from functools import cache
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from sidecar.core.agent.run import Run
+from sidecar.core.agent.tools.base import Arguments, Output, Tool, ToolFailed, tool
+from sidecar.core.values import ToolCall
+
+if TYPE_CHECKING:
+    from sidecar.core.agent.terminal import Terminal
+
+DEFAULT_SECONDS = 300
+_DESCRIPTION = (
+    "Run a command in a new shell in the working folder, with no stdin. It can write only there and to temp and cache"
+    " folders, never .git. A background process lasts until the session ends; send its output to a file."
+)
+
+
+class Bash(Arguments):
+    command: str
+    timeout: float = Field(DEFAULT_SECONDS, description=f"Seconds, default {DEFAULT_SECONDS}")
+
+
+def shell_tools(run: Run) -> list[Tool]:
+    @cache
+    def terminal() -> "Terminal":
+        from sidecar.core.agent.terminal import Terminal
+
+        return Terminal(run)
+
+    async def bash(call: ToolCall, arguments: Bash) -> Output:
+        if not arguments.command.strip() or "\0" in arguments.command:
+            raise ToolFailed("The command must not be empty, nor hold a NUL character.")
+        await run.permit(call.id, "bash", arguments.command)
+        seconds = arguments.timeout if arguments.timeout > 0 else DEFAULT_SECONDS
+        return await terminal().run(call.id, arguments.command, seconds)
+
+    return [tool("bash", _DESCRIPTION, Bash, bash, permission="bash")]

@@ -1,0 +1,105 @@
+"""The worker's end of a supervisor, which runs commands one at a time."""
+
+import asyncio
+import json
+import shutil
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from sidecar.core.errors import Refused
+from sidecar.core.system import detached
+
+_PATIENCE_SECONDS = 3
+
+
+class ShellDied(Refused):
+    pass
+
+
+@dataclass(frozen=True)
+class Result:
+    output: str
+    exit_code: int
+    timed_out: bool
+
+
+def find_bash() -> str:
+    if sys.platform == "win32":  # The bash on its PATH is WSL's, which sees other files.
+        folders = Path(git).parents if (git := shutil.which("git")) else ()
+        found = next((str(bash) for folder in folders if (bash := folder / "bin" / "bash.exe").exists()), None)
+    else:
+        found = shutil.which("bash") or shutil.which("sh")
+    if not found:
+        raise Refused("No shell was found. Install bash (on Windows, Git for Windows) and put it on PATH.")
+    return found
+
+
+class Shell:
+    def __init__(self, process: asyncio.subprocess.Process) -> None:
+        assert process.stdin and process.stdout
+        self._process, self._orders, self._answers = process, process.stdin, process.stdout
+        self.has_background = False  # Whether the last command ended with processes still running.
+
+    @classmethod
+    async def start(cls, sandbox: Sequence[str], folder: Path, environment: Mapping[str, str]) -> "Shell":
+        """`sandbox` is the words that go before a program to confine it."""
+        words = [*sandbox, sys.executable, "-I", str(Path(__file__).resolve().with_name("supervisor.py")), find_bash()]
+        pipe = asyncio.subprocess.PIPE
+        process = await asyncio.create_subprocess_exec(
+            *words, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder, env=environment, **detached()
+        )
+        shell = cls(process)
+        try:
+            ready = await shell._answers.readline()
+        except asyncio.CancelledError:
+            await shell.close()
+            raise
+        if not ready:
+            _, complaint = await process.communicate()
+            raise ShellDied(f"The shell could not start: {complaint.decode(errors='replace').strip()}")
+        return shell
+
+    @property
+    def alive(self) -> bool:
+        return self._process.returncode is None and not self._orders.is_closing()
+
+    async def run(self, command: str, seconds: float) -> Result:
+        """At the time limit, or when cancelled, the command and all that it started are killed first."""
+        self._order(command)
+        answer = asyncio.ensure_future(self._answer())
+        try:
+            in_time, _ = await asyncio.wait([answer], timeout=seconds)
+        finally:
+            if not answer.done():
+                self._order(None)
+                await asyncio.wait([answer], timeout=_PATIENCE_SECONDS)
+            if not answer.done():
+                await self.close()
+        if not (ended := await answer):
+            raise ShellDied("The shell was killed while the command ran. The next command gets a new one.")
+        return Result(*ended, timed_out=not in_time)
+
+    async def close(self) -> None:
+        """End every process that its commands started."""
+        self._orders.close()
+        try:
+            await asyncio.wait_for(self._process.wait(), _PATIENCE_SECONDS)
+        except TimeoutError:
+            with suppress(ProcessLookupError):
+                self._process.kill()
+
+    def _order(self, command: str | None) -> None:
+        self._orders.write(json.dumps(command).encode() + b"\n")
+
+    async def _answer(self) -> tuple[str, int] | None:
+        try:
+            heading = json.loads(await self._answers.readuntil())
+            output = await self._answers.readexactly(heading["size"])
+        except asyncio.IncompleteReadError:
+            self._orders.close()
+            return None
+        self.has_background = heading["background"]
+        return output.decode(errors="replace"), heading["code"]
