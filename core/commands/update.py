@@ -43,7 +43,7 @@ def _outcome(before: Installation, after: Installation) -> str:
         return f"Updated Sidecar from {old} to {new}."
     if before.path and (before.path / ".git").exists():
         return f"Installed Sidecar {new} again from {before.path}. For a newer one, run `git pull` there first."
-    return f"Installed Sidecar {new} again, which is what {before.path or before.source} has."
+    return f"Installed Sidecar {new} again, which is what {before.source} has."
 
 
 def _run(command: list[str], say: Callable[[str], None]) -> int:

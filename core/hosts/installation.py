@@ -39,6 +39,8 @@ class Installation:
     @property
     def source(self) -> str:
         """As an installer takes it."""
+        if self.path:
+            return str(self.path / (self.subdirectory or "") if self.path.is_dir() else self.path)
         url = f"{self.vcs}+{self.url}" if self.vcs else self.url
         revision = f"@{self.revision}" if self.revision else ""
         return url + revision + (f"#subdirectory={self.subdirectory}" if self.subdirectory else "")
@@ -48,17 +50,16 @@ class Installation:
         environment = Path(sys.prefix)
         if (environment / "uv-receipt.toml").exists():
             return [[_tool("uv"), "tool", "upgrade", environment.name, "--reinstall-package", DISTRIBUTION]]
-        wanted = ["--editable", self.source] if self.editable else [f"{DISTRIBUTION} @ {self.source}"]
+        wanted = ["--editable", self.source] if self.editable else [self.source]
+        if (environment / "pipx_metadata.json").exists():
+            suffix = environment.name.removeprefix(DISTRIBUTION)
+            return [[_tool("pipx"), "install", "--force", *([f"--suffix={suffix}"] if suffix else []), *wanted]]
         if self.installer == "uv":
             uv = [_tool("uv"), "pip", "install", "--python", sys.executable]
-            commands = [[*uv, "--reinstall-package", DISTRIBUTION, *wanted]]
-        else:
-            # pip keeps what it has if the version is the same, so it is forced, and then adds any new dependency.
-            pip = [*python_module("pip"), "install", "--disable-pip-version-check"]
-            commands = [[*pip, "--force-reinstall", "--no-deps", *wanted], [*pip, *wanted]]
-        if (environment / "pipx_metadata.json").exists():
-            return [commands[0], [_tool("pipx"), "upgrade", environment.name]]
-        return commands
+            return [[*uv, "--reinstall-package", DISTRIBUTION, *wanted]]
+        # pip keeps what it has if the version is the same, so it is forced, and then adds any new dependency.
+        pip = [*python_module("pip"), "install", "--disable-pip-version-check"]
+        return [[*pip, "--force-reinstall", "--no-deps", *wanted], [*pip, *wanted]]
 
 
 def find_installation() -> Installation | None:

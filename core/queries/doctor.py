@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
@@ -31,7 +30,7 @@ class Check:
     detail: str
 
 
-def diagnose(cwd: str | None) -> Iterator[Check]:
+def diagnose(cwd: str | None, *, has_web_view: bool) -> Iterator[Check]:
     """Blocks while each key is checked with its provider."""
     project = project_folder(cwd)
     examinations: dict[str, Callable[[], Iterator[Check]]] = {
@@ -42,7 +41,7 @@ def diagnose(cwd: str | None) -> Iterator[Check]:
         "Conversation": lambda: _conversation(project),
         "Store": _store,
         "Sandbox": _sandbox,
-        "Window": _window,
+        "Window": lambda: _window(has_web_view),
     }
     for name, examine in examinations.items():
         try:
@@ -59,7 +58,7 @@ def _keys() -> Iterator[Check]:
         yield from pool.map(_key, configured)
     file = paths.keys_file()
     if sys.platform != "win32" and file.exists() and file.stat().st_mode & 0o077:
-        yield Check("Keys", "warning", f"Other users can read {file}. Run `chmod 600` on it.")
+        yield Check("Key file", "warning", f"Other users can read {file}. Run `chmod 600` on it.")
 
 
 def _key(access: Access) -> Check:
@@ -130,14 +129,17 @@ def _store() -> Iterator[Check]:
 
 
 def _sandbox() -> Iterator[Check]:
-    notice = sandbox_notice(True)
-    yield Check("Sandbox", "warning", notice) if notice else Check("Sandbox", "ok", "Commands are confined.")
+    if notice := sandbox_notice(True):
+        fix = "Install bubblewrap, and allow it user namespaces." if sys.platform == "linux" else "Prefer plan or chat."
+        yield Check("Sandbox", "warning", f"{notice} {fix}")
+    else:
+        yield Check("Sandbox", "ok", "Commands are confined.")
 
 
-def _window() -> Iterator[Check]:
+def _window(has_web_view: bool) -> Iterator[Check]:
     if not has_display():
         yield Check("Window", "warning", "There is no display. Use --no-ui, or open the address that a start prints.")
-    elif sys.platform == "linux" and not (find_spec("PySide6") or find_spec("gi")):
+    elif not has_web_view:
         yield Check("Window", "warning", "Sessions open in the browser. For a window, install with the [gui] extra.")
     else:
         yield Check("Window", "ok", "There is a display, and a library to draw on it.")

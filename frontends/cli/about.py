@@ -31,9 +31,10 @@ def doctor(as_json: o.Json = False, cwd: o.Cwd = None) -> None:
     from dataclasses import asdict
 
     from sidecar.core.queries.doctor import diagnose
+    from sidecar.frontends.gui.screen import has_web_view
 
     checks = []
-    for check in diagnose(cwd):
+    for check in diagnose(cwd, has_web_view=has_web_view()):
         checks.append(check)
         if not as_json:
             result(f"{check.state:<8} {check.name:<15} {check.detail}")

@@ -1,0 +1,147 @@
+"""The tools' arguments. Every word here is in each of Claude's requests, so there are few; core does the checks."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic.alias_generators import to_camel
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+
+from sidecar.core.commands.options import POSITIONS, SUMMARY_LENGTHS, THINKING
+from sidecar.core.errors import Refused
+from sidecar.core.session import STATUSES
+
+
+def _about(description: str) -> Any:
+    return Field(description=description)
+
+
+def _one_of(*choices: str) -> Any:
+    return Field(json_schema_extra={"enum": list(choices)})
+
+
+Prompt = Annotated[str, _about("The task: goal, files, constraints, what done looks like")]
+Model = Annotated[str | None, _about("Alias (gemini, gpt, deepseek…) or provider/model")]
+NoUi = Annotated[bool, _about("true: headless. false: a window for the user")]
+Timeout = Annotated[float | None, _about("Headless limit in minutes (15)")]
+MaxCost = Annotated[float | None, _about("Cap in USD (5)")]
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", alias_generator=to_camel, defer_build=True, coerce_numbers_to_str=True)
+
+
+class InProject(Arguments):
+    project: Annotated[str | None, _about("Absolute path. Default: the current project")] = None
+
+
+class Task(Arguments):
+    task_id: str
+    project: str | None = None  # An id finds its session anywhere, but callers of the Node tool name the project.
+
+
+class Fork(InProject):
+    prompt: Prompt
+    timeout: Timeout = None
+    max_cost: MaxCost = None
+    include_context: Annotated[bool, _about("false: send nothing of this conversation")] = True
+    parent_session: Annotated[str | None, _about("Another conversation's id. Default: this one")] = None
+    cowork_process: Annotated[str | None, _about("In Cowork: NAME of your folder /sessions/NAME")] = None
+
+
+class Start(Fork):
+    model: Model = None
+    agent: Annotated[
+        str | None, _about("plan: read-only. build: edits and runs (headless default). chat: asks (window default)")
+    ] = None
+    no_ui: NoUi = False
+    thinking: Annotated[str | None, _one_of(*THINKING)] = None
+    context_turns: Annotated[int | None, _about("Send only the last N turns")] = None
+    context_since: Annotated[str | None, _about("Send only the last 30m, 2h, 1d…")] = None
+    context_max_tokens: int | None = None
+    summary_length: Annotated[str | None, _one_of(*SUMMARY_LENGTHS)] = None
+    window_position: Annotated[str | None, _one_of(*POSITIONS)] = None
+    isolate: Annotated[bool, _about("Work on a private copy, for sidecar_apply")] = False
+    engine: Annotated[str | None, _about("An ACP agent such as opencode")] = None
+
+
+class Council(Fork):
+    models: Annotated[list[str], _about("2 to 8 aliases or provider/model names")]
+    agent: Annotated[str | None, _about("plan (default), or build: each on a private copy")] = None
+    cross_check: Annotated[bool, _about("false: members do not check each other")] = True
+
+
+class Again(Task):
+    model: Model = None
+    agent: Annotated[str | None, _about("Default: as before. Headless cannot be chat")] = None
+    no_ui: NoUi = False
+    timeout: Timeout = None
+    max_cost: MaxCost = None
+
+
+class Resume(Again):
+    prompt: str | None = None
+
+
+class Continue(Again):
+    prompt: Prompt
+    context_turns: int | None = None
+    context_max_tokens: int | None = None
+
+
+class Wait(Arguments):
+    task_ids: Annotated[list[str], Field(min_length=1, max_length=20)]
+    seconds: Annotated[float | None, _about("Default: as long as this client allows")] = None
+    project: str | None = None
+
+
+class Read(Task):
+    mode: Literal["summary", "conversation", "metadata", "diff"] = "summary"
+    offset: Annotated[int, _about("Where the last page ended")] = 0
+
+
+class List(InProject):
+    status: Annotated[str | None, _one_of("all", *STATUSES)] = None
+    search: Annotated[str | None, _about("Words in the briefing, conversation or fold")] = None
+
+
+class Send(Task):
+    message: str | None = None
+    model: Model = None
+    refresh: Annotated[bool, _about("Hand it this conversation's new turns")] = False
+
+
+class Apply(Task):
+    undo: bool = False
+
+
+class _Terse(GenerateJsonSchema):
+    """No titles, and no null unions, which some models' APIs reject."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def nullable_schema(self, schema: Any) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: Any) -> JsonSchemaValue:
+        return super().default_schema(schema) if schema["default"] else self.generate_inner(schema["schema"])
+
+
+def schema_of(kind: type[Arguments]) -> dict[str, Any]:
+    schema = kind.model_json_schema(schema_generator=_Terse)
+    del schema["title"]
+    return schema
+
+
+def parse(kind: type[Arguments], given: dict[str, Any]) -> Arguments:
+    """A null is the same as leaving an argument out."""
+    try:
+        return kind.model_validate({name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        wording = {"extra_forbidden": " is not an argument of this tool", "missing": " is required"}
+        faults = [
+            ".".join(map(str, fault["loc"]))[:60] + wording.get(fault["type"], f": {fault['msg']}")
+            for fault in error.errors()[:10]
+        ]
+        names = ", ".join(map(to_camel, kind.model_fields)) or "no arguments"
+        raise Refused(f"{'; '.join(faults)}. It takes {names}.") from None
