@@ -74,7 +74,7 @@ class Chat(Projection):
                     self._calls[call.id] = self._add(use), use
             case e.ChildStarted():
                 self.children.append(event.child_id)
-                if event.role == "subagent":
+                if event.role != "member":
                     self._add(event)
             case _:
                 self._follow_call(record)

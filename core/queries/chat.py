@@ -43,7 +43,8 @@ class Describer:
             case Message():
                 return {"kind": "message", "text": entry.text, "queued": entry.queued, "parts": _parts(entry.parts)}
             case e.ModelReplied():
-                return {"kind": "reply", **entry.model_dump(include={"model", "text", "reasoning", "finish"})}
+                said = entry.model_dump(include={"model", "text", "reasoning", "finish"})
+                return {"kind": "reply", "endsTurn": not entry.calls, **said}
             case ToolUse():
                 return self._tool(entry)
             case Note():

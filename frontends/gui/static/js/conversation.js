@@ -1,0 +1,112 @@
+// A scrolling conversation. It follows new text only while the reader is at the end.
+
+import { call } from "./api.js";
+import { button, fill, h, iconButton, refill } from "./dom.js";
+import { entryView, foldView, showChild } from "./entries.js";
+
+const NEAR_END = 24;
+const NEAR_START = 400;
+
+export class Conversation {
+  #nodes = new Map();
+  #first = Infinity;
+  #live = null;
+  #stuck = true;
+  #top = 0;
+  #entries = h(".entries", { role: "log", "aria-label": "Conversation" });
+  #streaming = h(".entries");
+  #ending = h(".ending");
+  #earlier = button(".quiet.small.earlier", "Show earlier messages", () => this.#loadEarlier(), { hidden: true });
+  #newest = iconButton("newest", "Go to the newest message", () => this.toEnd());
+
+  /** `states` holds every followed session by id. With `at`, it shows the past, as of that event. */
+  constructor(session, states, at = null) {
+    Object.assign(this, { session, states, at });
+    const column = h(".column", this.#earlier, this.#entries, this.#streaming, this.#ending);
+    this.scroller = h(".scroller", { tabindex: 0, onscroll: () => this.#scrolled() }, column);
+    this.element = h("section.conversation", this.scroller, this.#newest);
+    this.#newest.hidden = true;
+    // What the reader unfolds must stay where it is.
+    column.addEventListener("click", ({ target }) => target.closest("summary") && (this.#stuck = null));
+    const observer = new ResizeObserver(() => (this.#stuck ? this.toEnd() : this.#resized()));
+    for (const element of [column, this.scroller]) observer.observe(element);
+  }
+
+  hear({ entries = [], live, state }) {
+    for (const entry of entries) this.#put(entry);
+    if (live && this.#live) this.#live.update(live);
+    else if (live !== undefined) fill(this.#streaming, (this.#live = live && entryView(live)));
+    if (state) refill(this.#ending, [state.fold, state.busy && state.activity], () => endingOf(state));
+    this.#earlier.hidden = [0, Infinity].includes(this.#first);
+  }
+
+  showChildren() {
+    for (const element of this.#entries.querySelectorAll("[data-child]")) showChild(element, this.states);
+  }
+
+  clear() {
+    this.#nodes.clear();
+    this.#first = Infinity;
+    fill(this.#entries);
+  }
+
+  toEnd() {
+    this.#stuck = this.#newest.hidden = true;
+    this.scroller.scrollTop = this.scroller.scrollHeight;
+    this.#top = this.scroller.scrollTop;
+  }
+
+  #put(entry) {
+    const old = this.#nodes.get(entry.place);
+    if (!old && entry.place < this.#first && this.#nodes.size) return; // It is on a page that has not been loaded.
+    let node;
+    if (entry.kind === "reply" && this.#live) {
+      [node, this.#live] = [this.#live, null];
+      node.update(entry);
+    } else node = entryView(entry, this.session);
+    const hadFocus = old?.contains(document.activeElement);
+    if (old?.querySelector("details")?.open) node.querySelector("details").open = true;
+    old ? old.replaceWith(node) : this.#entries.append(node);
+    if (hadFocus) node.querySelector("summary")?.focus({ preventScroll: true });
+    this.#nodes.set(entry.place, node);
+    this.#first = Math.min(this.#first, entry.place);
+  }
+
+  async #loadEarlier() {
+    const before = this.#first;
+    const entries = await call("chat", { session: this.session, before, at: this.at });
+    if (before !== this.#first) return;
+    const fromEnd = this.scroller.scrollHeight - this.scroller.scrollTop;
+    for (const entry of entries) this.#nodes.set(entry.place, entryView(entry, this.session));
+    this.#entries.prepend(...entries.map((entry) => this.#nodes.get(entry.place)));
+    this.#first = entries[0].place;
+    this.hear({});
+    this.showChildren();
+    this.scroller.scrollTop = this.scroller.scrollHeight - fromEnd;
+  }
+
+  get #atEnd() {
+    const { scrollHeight, scrollTop, clientHeight } = this.scroller;
+    return scrollHeight - scrollTop - clientHeight < NEAR_END;
+  }
+
+  #resized() {
+    this.#stuck ??= this.#atEnd;
+    this.#newest.hidden = this.#atEnd;
+  }
+
+  #scrolled() {
+    const { scrollHeight, scrollTop, clientHeight } = this.scroller;
+    const movedUp = scrollTop < this.#top && scrollHeight - scrollTop - clientHeight > 2;
+    this.#stuck = !movedUp && (this.#stuck || this.#atEnd);
+    this.#top = scrollTop;
+    this.#newest.hidden = this.#stuck || this.#atEnd;
+    if (movedUp && scrollTop < NEAR_START && !this.#earlier.hidden) this.#earlier.click();
+  }
+}
+
+function endingOf(state) {
+  if (state.fold) return foldView(state);
+  const doing = state.activity?.replace(/^waiting for \S+\/.*/, "working");
+  return state.busy && h(".working", h("span.dots", h("i"), h("i"), h("i")), h("span", doing));
+}

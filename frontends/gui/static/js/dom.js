@@ -1,0 +1,132 @@
+// Building elements. Strings always become text nodes; only `markdown` takes HTML, which the server has made safe.
+
+import { icon } from "./icons.js";
+
+const TOAST_MS = 6000;
+
+/** h("button.primary", {onclick, disabled: true}, "Label"). Children that are false, null or "" are left out. */
+export function h(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag || "div");
+  if (classes.length) element.classList.add(...classes);
+  if (children[0]?.constructor === Object) {
+    for (const [name, value] of Object.entries(children.shift())) {
+      if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+      else if (value === true) element.setAttribute(name, "");
+      else if (value !== false && value != null) element.setAttribute(name, value);
+    }
+  }
+  return fill(element, children);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
+  return element;
+}
+
+/** Fills an element only when `key` differs from the last time, so that focus and typing inside it survive. */
+export function refill(element, key, make) {
+  const text = JSON.stringify(key);
+  if (element.filledFor !== text) fill(element, make());
+  element.filledFor = text;
+}
+
+/** Blocks that have not changed stay as they are, with their selection and scroll position. */
+export function markdown(element, html) {
+  const template = document.createElement("template");
+  template.innerHTML = html;
+  const blocks = [...template.content.children];
+  blocks.forEach((block, index) => {
+    const old = element.children[index];
+    if (!old) element.append(block);
+    else if (!old.isEqualNode(block)) old.replaceWith(block);
+  });
+  while (element.children.length > blocks.length) element.lastElementChild.remove();
+  return element;
+}
+
+export function toast(text, tone = "plain") {
+  const element = h(`.toast.${tone}`, { onclick: () => element.remove() }, text);
+  const dialog = document.querySelector("dialog[open]"); // It covers everything else.
+  dialog?.querySelector(".toast")?.remove();
+  (dialog ?? document.getElementById("toasts")).append(element);
+  setTimeout(() => element.remove(), TOAST_MS + text.length * 30);
+}
+
+/** An event handler that shows a refusal, and ignores a second press while the first is under way. */
+export function action(work) {
+  let busy = false;
+  return async (event) => {
+    if (event?.type === "submit") event.preventDefault();
+    if (busy) return;
+    const source = event?.submitter ?? event?.currentTarget;
+    busy = true;
+    source?.setAttribute?.("aria-busy", "true");
+    try {
+      await work(event);
+    } catch (error) {
+      toast(error.message, "error");
+    } finally {
+      busy = false;
+      source?.removeAttribute?.("aria-busy");
+    }
+  };
+}
+
+export const button = (style, label, work, more = {}) =>
+  h(`button${style}`, { type: "button", onclick: action(work), ...more }, label);
+
+export const iconButton = (name, label, work) =>
+  button(".icon-button", icon(name), work, { "aria-label": label, title: label });
+
+export function dialog(title, ...content) {
+  const element = h(
+    "dialog",
+    {
+      "aria-label": title,
+      onclose: () => element.remove(),
+      onmousedown: (event) => event.target === element && element.close(),
+    },
+    h("header", h("h2", title), iconButton("close", "Close", () => element.close())),
+    content,
+  );
+  document.body.append(element);
+  element.showModal();
+  return element;
+}
+
+/** A dialog with one thing to do. It closes when that has worked. */
+export function confirmation(title, content, label, work) {
+  const submit = action(async () => {
+    await work();
+    element.close();
+  });
+  const cancel = button("", "Cancel", () => element.close());
+  const element = dialog(
+    title,
+    h("form", { onsubmit: submit }, content, h(".buttons.end", cancel, h("button.primary", { autofocus: true }, label))),
+  );
+}
+
+export async function copy(text, source) {
+  try {
+    await navigator.clipboard.writeText(text);
+  } catch {
+    // Some web views refuse the clipboard API.
+    document.addEventListener("copy", (event) => setClipboard(event, text), { once: true });
+    if (!document.execCommand("copy")) return toast("The clipboard is not available. Select the text instead.", "error");
+  }
+  source.textContent = "Copied";
+  setTimeout(() => (source.textContent = "Copy"), 1500);
+}
+
+function setClipboard(event, text) {
+  event.clipboardData.setData("text/plain", text);
+  event.preventDefault();
+}
+
+export const empty = (name, title, words) => h(".empty", icon(name), h("h2", title), words && h("p", words));
+
+export const facts = (rows) => h("dl.facts", rows.filter((row) => row[1]).map(([name, value]) => [h("dt", name), h("dd", value)]));
+
+export const statusBadge = (status) => h(`span.status.${status}`, status);

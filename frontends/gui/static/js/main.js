@@ -1,0 +1,60 @@
+// Shows the view that the address names, and keeps it connected.
+
+import { call, follow, place } from "./api.js";
+import { button, copy, empty, fill, h, iconButton } from "./dom.js";
+import { sessionView } from "./session.js";
+import { sessionsView } from "./sessions.js";
+import { wizardView } from "./wizard.js";
+
+const root = document.getElementById("view");
+const lost = h(".banner.error", { role: "alert", hidden: true }, "This window has closed. Run `sidecar open` for a new one.");
+let shown;
+
+async function show() {
+  shown?.abort();
+  const { signal } = (shown = new AbortController());
+  const session = place().get("session");
+  const fail = (message) => fill(root, empty("warning", "This cannot be shown", message));
+  document.querySelector("dialog[open]")?.close();
+  let about;
+  try {
+    about = await call("about");
+  } catch (error) {
+    return fail(error.message);
+  }
+  if (signal.aborted) return;
+  fill(document.getElementById("banners"), lost, about.update && updateBanner(about.update));
+  let view;
+  follow(session, signal, (message) => {
+    lost.hidden = !message.lost;
+    if (message.error) fail(message.error);
+    else if (message.news) view.hear(message.news);
+    else if (view) "session" in message && view.reset?.();
+    else if ("session" in message) {
+      const page = place().get("view") === "setup" ? wizardView : sessionsView;
+      view = message.session ? sessionView(message.session, about, signal) : page(about);
+      fill(root, view.element);
+      view.focus?.();
+    }
+  });
+}
+
+function updateBanner(notice) {
+  const words = h("span", notice.replace(/ Run `.*/, ""));
+  const update = button(".primary.small", "Update", async () => {
+    words.textContent = `${await call("update")} New windows will use it.`;
+    update.remove();
+  });
+  const banner = h(".banner", { role: "status" }, words, update, iconButton("close", "Dismiss", () => banner.remove()));
+  return banner;
+}
+
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("[data-copy]")) copy(target.closest("figure").querySelector("code").textContent, target);
+});
+// A file dropped beside the composer must not replace the page.
+for (const type of ["dragover", "drop"]) {
+  addEventListener(type, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+}
+addEventListener("hashchange", show);
+show();

@@ -1,0 +1,110 @@
+// Choosing a model: aliases first, then each provider's own list.
+
+import { call } from "./api.js";
+import { action, dialog, fill, h } from "./dom.js";
+import { compact } from "./format.js";
+import { icon } from "./icons.js";
+
+const MOST_IN_GROUP = 60;
+
+export const switchModel = ({ id, model }) => pickModel("Switch model", model, (name) => call("switch", { session: id, model: name }));
+
+export function pickModel(title, current, choose) {
+  let catalogue = null;
+  let options = [];
+  let active = 0;
+  const list = h(".options", { id: "models", role: "listbox", "aria-label": "Models" }, h("p.remark", "Loading…"));
+  const search = h("input", {
+    role: "combobox",
+    placeholder: "Search, or type provider/model",
+    spellcheck: "false",
+    "aria-label": "Search models",
+    "aria-controls": "models",
+    "aria-expanded": "true",
+    oninput: show,
+    onkeydown,
+  });
+  const element = dialog(title, h("label.search", icon("search"), search), list, h("footer", "Prices are for a million tokens, in and out."));
+  element.classList.add("picker");
+  search.focus();
+
+  function onkeydown(event) {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (step) activate((active + step + options.length) % options.length);
+    else if (event.key === "Enter") options[active]?.click();
+    else return;
+    event.preventDefault();
+  }
+
+  function activate(index) {
+    active = index;
+    options.forEach((option, place) => option.setAttribute("aria-selected", place === index));
+    search.setAttribute("aria-activedescendant", options[index]?.id ?? "");
+    options[index]?.scrollIntoView({ block: "nearest" });
+  }
+
+  function option(row) {
+    const pick = action(async () => {
+      await choose(row.alias ?? row.model);
+      element.close();
+    });
+    const more = [row.alias && row.model, row.window && `${compact(row.window)} window`];
+    const view = h(
+      `.option${row.has_key ? "" : ".unusable"}`,
+      { id: `model-${options.length}`, role: "option", onclick: pick },
+      h(".words", h("strong", row.alias ?? row.model.replace(/^[^/]*\//, "")), h("small", more.filter(Boolean).join(" · "))),
+      row.model === current && icon("check"),
+      h("span.price", priceOf(row)),
+    );
+    options.push(view);
+    return view;
+  }
+
+  function show() {
+    if (!catalogue) return;
+    const typed = search.value.trim();
+    const words = typed.toLowerCase().split(/\s+/);
+    const fits = (row) => words.every((word) => `${row.alias ?? ""} ${row.model}`.toLowerCase().includes(word));
+    const groups = groupsOf(catalogue).map(([name, rows]) => [name, rows.filter(fits)]);
+    const known = groups.some(([, rows]) => rows.some((row) => row.model === typed && !row.alias));
+    if (/^\S+\/\S+$/.test(typed) && !known) groups.push(["As typed", [{ alias: typed, has_key: true }]]);
+    options = [];
+    const group = ([name, rows]) =>
+      rows.length > 0 &&
+      h(
+        "div",
+        { role: "group", "aria-label": name },
+        h("h3", name),
+        rows.slice(0, MOST_IN_GROUP).map(option),
+        rows.length > MOST_IN_GROUP && h("p.remark", `Search to see ${rows.length - MOST_IN_GROUP} more.`),
+      );
+    fill(list, groups.map(group), !options.length && h("p.remark", "No model has that name."));
+    activate(0);
+  }
+
+  // The cached lists at once, and then the providers' own if those have changed.
+  action(async () => {
+    for (const refresh of [false, true]) {
+      const fresh = await call("models", { refresh });
+      if (JSON.stringify(fresh) === JSON.stringify(catalogue)) break;
+      catalogue = fresh;
+      show();
+    }
+  })();
+}
+
+/** By provider, with its aliases first. Providers that have a key come first. */
+function groupsOf({ aliases, providers }) {
+  const groups = new Map();
+  for (const row of [...aliases, ...Object.values(providers).flat()]) {
+    const provider = row.model.split("/")[0];
+    groups.set(provider, [...(groups.get(provider) ?? []), row]);
+  }
+  return [...groups].sort(([, a], [, b]) => b[0].has_key - a[0].has_key);
+}
+
+function priceOf({ has_key, key_name, input_price, output_price }) {
+  if (!has_key) return key_name ? "needs a key" : "unusable";
+  if (input_price == null || output_price == null) return "no price known";
+  return input_price + output_price ? `$${input_price.toFixed(2)} / $${output_price.toFixed(2)}` : "free";
+}
