@@ -130,7 +130,7 @@ class Tracker:
 
 
 def log_unseen_changes(store: Store, session_id: str, actor: Actor) -> None:
-    """Log what an isolated session's copy has and its log lacks: a background process's work, or a crashed command's."""
+    """Log what an isolated session's copy has and its log lacks: the work of a background or crashed command."""
     isolation = fork_of(store.records(session_id, only=[e.Forked])).isolation
     if not (isolation and (origin := Copy.of(isolation).origin).joinpath(SAVED_LOOK).exists()):
         return

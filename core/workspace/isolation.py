@@ -101,9 +101,8 @@ def _fill(copy: Copy, project: Path) -> list[str]:
     if is_repository := (copy.original / ".git").exists():
         with suppress(OSError):
             names = os.fsdecode(_git(copy, copy.original, "ls-files", "-z")).split("\0")
-            tracked = {
-                copy.original / up for name in {os.path.dirname(n) for n in names} for up in (name, *Path(name).parents)
-            }  # noqa: PTH120
+            folders = {copy.original / name for name in {name.rpartition("/")[0] for name in names}}
+            tracked = {up for folder in folders for up in (folder, *folder.parents)}
     entries, size = [], 0
     for entry in _to_copy(copy, copy.original, {*tracked, project, *project.parents}, set(map(str, private_places()))):
         entries.append(entry)

@@ -64,7 +64,7 @@ class Shelf:
         self._file.close()
 
 
-# A sandboxed command can swap a folder for a link to what it may not read, even while this runs. So no link is followed.
+# No link is followed: even while this runs, a sandboxed command can swap a folder for a link to what it may not read.
 if sys.platform == "win32":
     _READING = os.O_RDONLY | os.O_BINARY
 
@@ -93,5 +93,5 @@ else:
 def _read(folder: int | None, name: str, status: os.stat_result) -> bytes:
     if stat.S_ISLNK(status.st_mode):
         return os.fsencode(os.readlink(name, dir_fd=folder))
-    with open(os.open(name, _READING, dir_fd=folder), "rb") as file:
-        return file.read(status.st_size) or b""
+    with os.fdopen(os.open(name, _READING, dir_fd=folder), "rb") as file:
+        return file.read(status.st_size)

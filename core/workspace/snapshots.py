@@ -15,7 +15,7 @@ from sidecar.core.workspace.baseline import Baseline
 from sidecar.core.workspace.protected import private_places
 from sidecar.core.workspace.shelf import Kept, Shelf, stamp_of
 from sidecar.core.workspace.state import Move, State, git_mode, is_same
-from sidecar.core.workspace.walk import Patterns, walk
+from sidecar.core.workspace.walk import CLUTTER, Patterns, walk
 
 MOST_FILES = 100_000  # That git does not already have as they are.
 SAVED_LOOK = "look.json"
@@ -165,13 +165,15 @@ def _essence(kept: Kept | None) -> tuple[str, int] | None:
 def _walked(folder: Path) -> Iterator[str]:
     """Files, and each repository as its folder's path and a slash."""
     start = len(str(folder).rstrip(os.sep)) + 1
-    repositories: tuple[str, ...] = ()
+    passed: tuple[str, ...] = ()
     for entry, ignored in walk(folder):
         name = entry.path[start:].replace(os.sep, "/")
-        if ignored or name.startswith(repositories):
+        if ignored or name.startswith(passed):
             continue
-        if not entry.is_dir(follow_symlinks=False):
+        if entry.name in CLUTTER:  # The walk enters these when the folder itself is ignored.
+            passed += (f"{name}/",)
+        elif not entry.is_dir(follow_symlinks=False):
             yield name
         elif os.path.lexists(f"{entry.path}/.git"):
-            repositories += (f"{name}/",)
+            passed += (f"{name}/",)
             yield f"{name}/"

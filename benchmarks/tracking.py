@@ -1,0 +1,55 @@
+"""What finding a command's changes adds to it, and how long a private copy takes, in a large repository.
+
+python -m benchmarks.tracking [FILES]
+"""
+
+import asyncio
+import os
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from sidecar.core.agent.tracking import Tracker
+from sidecar.core.workspace.isolation import isolate
+from tests.shell.helpers import commit, git, write
+from tests.support.environment import scratch_environment
+from tests.support.run import running
+
+TARGET_SECONDS = 0.15
+COMMANDS = 20
+
+
+async def tracked(project: Path) -> list[float]:
+    seconds = []
+    async with running(project) as run:
+        tracker = Tracker(run)
+        for number in range(COMMANDS + 1):
+            started = time.perf_counter()
+            async with tracker.watching("call", "edit"):
+                write(project, {f"part0/file{number}.py": "changed\n"})
+            seconds.append(time.perf_counter() - started)
+    return seconds
+
+
+def main(files: int) -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        environment, project = scratch_environment(Path(folder, "home")), Path(folder, "shop").resolve()
+        os.environ.clear()
+        os.environ.update(environment)
+        write(project, {f"part{n // 50}/file{n % 50}.py": f"value = {n}\n" for n in range(files)})
+        git(project, "init", "-q")
+        git(project, "config", "gc.autoDetach", "false")
+        commit(project)
+        first, *later = asyncio.run(tracked(project))
+        started = time.perf_counter()
+        isolate(project, "abcd1234")
+        print(f"{files:,} files: a private copy takes {time.perf_counter() - started:.2f} s")
+    median = statistics.median(later)
+    print(f"Tracking adds {first:.3f} s to the first command, then {median:.3f} s (median; target {TARGET_SECONDS} s)")
+    return median > TARGET_SECONDS
+
+
+if __name__ == "__main__":
+    sys.exit(main(int(sys.argv[1]) if len(sys.argv) > 1 else 50_000))

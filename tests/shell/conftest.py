@@ -1,0 +1,26 @@
+import pytest
+
+from sidecar.core.workspace.sandbox import can_mount
+from tests.files.conftest import loop, session  # noqa: F401
+from tests.shell.helpers import commit, write
+from tests.support.environment import missing
+
+
+@pytest.fixture
+def sandbox():
+    if not can_mount():
+        missing("bubblewrap does not work here")
+
+
+@pytest.fixture(params=[True, False], ids=["sandbox", "no-sandbox"])
+def confined(request):
+    if request.param:
+        request.getfixturevalue("sandbox")
+    return request.param
+
+
+@pytest.fixture
+def repository(project):
+    write(project, {"cart.py": "total = 1\n", "src/tax.py": "rate = 2\n", ".gitignore": "*.log\n.env\n"})
+    commit(project)
+    return project

@@ -1,0 +1,50 @@
+import subprocess
+from contextlib import suppress
+
+import psutil
+
+from sidecar.core import events as e
+from sidecar.core.store.store import open_store
+from tests.support.environment import need
+
+
+def git(folder, *words):
+    command = [need("git"), "-c", "user.name=Test", "-c", "user.email=test@example.test", *map(str, words)]
+    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+
+
+def commit(folder):
+    git(folder, "init", "-q")
+    git(folder, "add", "-A")
+    git(folder, "commit", "-qm", "First")
+
+
+def contents(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def logged(hand):
+    return [record.event for record in open_store().records(hand.id, only=[e.FileChanged])]
+
+
+def changes(hand):
+    """Each file's bytes before and after its last logged change."""
+    blob = open_store().blob
+    sides = {event.change.path: (event.change.before, event.change.after) for event in logged(hand)}
+    return {path: tuple(name and blob(name) for name in names) for path, names in sides.items()}
+
+
+def sleepers(home):
+    """The arguments of this test's `sleep` processes."""
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.name() == "sleep" and process.environ().get("HOME") == str(home):
+                found.append(process.cmdline()[-1])
+    return sorted(found)

@@ -1,0 +1,120 @@
+import os
+import time
+
+import pytest
+
+from sidecar.core.agent import tracking
+from sidecar.core.agent.tracking import Tracker
+from sidecar.core.commands.changes import undo
+from sidecar.core.values import Context, Parent
+from sidecar.core.workspace import shelf, snapshots
+from tests.shell.helpers import changes, commit, contents, git, logged, write
+from tests.support.transcripts import Transcript
+
+
+def age(folder):
+    """Git reads a file again if it is as new as the index, which would hide what these tests are about."""
+    for file in folder.rglob("*"):
+        if ".git" not in file.parts:
+            os.utime(file, (time.time() - 60,) * 2, follow_symlinks=False)
+
+
+@pytest.mark.parametrize("kind", ["repository", "subfolder", "ignored subfolder", "plain"])
+def test_every_kind_of_change_is_logged_and_can_be_undone(session, project, tmp_path, kind):
+    write(project, {"a.py": "1\n", "gone.py": "2\n", "run.sh": "3\n", "same.py": "4\n", "dirty.py": "5\n"})
+    write(project, {".gitignore": "*.log\n"})
+    age(project)
+    if kind != "plain":
+        write(tmp_path, {".gitignore": "home\n" + "shop\n" * (kind == "ignored subfolder")})
+        commit(project if kind == "repository" else tmp_path)
+    write(project, {"dirty.py": "mine\n", "new é.txt": "untracked\n"})
+    before, hand = contents(project), session()
+    hand(
+        "bash",
+        command="echo 9 | tee a.py dirty.py new* x.log; rm gone.py; chmod +x run.sh; touch same.py; ln -s a.py l",
+    )
+    hand("bash", command="echo 8 > a.py; mkdir node_modules; touch node_modules/x; mkfifo pipe")
+    assert changes(hand) == {
+        "a.py": (b"9\n", b"8\n"),
+        "dirty.py": (b"mine\n", b"9\n"),
+        "new é.txt": (b"untracked\n", b"9\n"),
+        "gone.py": (b"2\n", None),
+        "run.sh": (b"3\n", b"3\n"),
+        "l": (None, b"a.py"),
+    }
+    assert "WARNING" not in hand.end()
+    undo(hand.id, "cli", include_doubtful=True)
+    assert contents(project) == before | {project / "x.log": b"9\n", project / "node_modules/x": b""}
+
+
+def test_the_bytes_are_the_disks_and_no_filter_runs(session, project, home):
+    git(project, "init", "-q")
+    git(project, "config", "filter.upper.clean", "touch ~/ran; tr a-z A-Z")
+    write(project, {".gitattributes": "*.txt text eol=crlf\n*.up filter=upper\n", "a.txt": "1\r\n", "b.up": "low\n"})
+    write(project, {"c.py": "1\n"})
+    age(project)
+    commit(project)
+    git(project, "update-index", "--assume-unchanged", "c.py")
+    git(project, "update-index", "--split-index")
+    git(project, "config", "core.fsmonitor", "touch ~/ran")
+    write(project, {"c.py": "local\n"})
+    (home / "ran").unlink()
+    before, hand = contents(project / ".git"), session(sandbox=False)
+    hand("bash", command="rm a.txt b.up c.py")
+    assert changes(hand) == {"a.txt": (b"1\r\n", None), "b.up": (b"low\n", None), "c.py": (b"local\n", None)}
+    assert contents(project / ".git") == before and not (home / "ran").exists()
+
+
+def test_submodules_and_new_repositories_are_tracked(session, repository):
+    write(repository, {"lib/a.py": "1\n"})
+    commit(repository / "lib")
+    commit(repository)
+    hand = session()
+    hand("bash", command="echo 2 > lib/a.py; git init -q new; echo 3 > new/b.py")
+    assert changes(hand) == {"lib/a.py": (b"1\n", b"2\n"), "new/b.py": (None, b"3\n")}
+
+
+def test_a_change_of_ignore_rules_neither_creates_nor_deletes_files(session, repository):
+    write(repository, {".env": "A=1\n", "draft.md": "mine\n"})
+    hand = session()
+    hand("bash", command="echo draft.md > .gitignore")
+    assert list(changes(hand)) == [".gitignore"]
+
+
+def test_changes_between_commands_are_not_ours_and_raise_a_conflict(session, repository):
+    hand = session()
+    hand("read", path="cart.py")
+    hand("bash", command="true")
+    write(repository, {"cart.py": "theirs\n", "src/tax.py": "theirs\n"})
+    hand("bash", command="echo ours > cart.py")
+    assert changes(hand) == {"cart.py": (b"theirs\n", b"ours\n")}
+    assert "FILE CONFLICT WARNING" in hand.end()
+
+
+def test_others_claims_are_left_out_and_a_slow_commands_unnamed_files_are_doubtful(
+    session, loop, repository, home, monkeypatch
+):
+    monkeypatch.setattr(tracking, "MOMENT_SECONDS", 0)
+    transcript = Transcript(home, repository).prompt("Go")
+    parent = Parent(session_id="a", transcript=str(transcript.path), found_by="", end=transcript.path.stat().st_size)
+    hand, other = session(context=Context(parent=parent)), session()
+
+    async def meanwhile():
+        async with Tracker(hand.run).watching("call", "make named.txt"):
+            write(repository, {"named.txt": "1", "unnamed.txt": "2", "cart.py": "Claude's"})
+            transcript.edit(repository / "cart.py")
+            await other.call("write", path="other.txt", content="3")
+
+    loop.run(meanwhile())
+    assert {event.change.path: event.doubtful for event in logged(hand)} == {"named.txt": False, "unnamed.txt": True}
+
+
+def test_what_is_past_a_limit_is_named_in_the_fold(session, project, monkeypatch):
+    monkeypatch.setattr(shelf, "LARGEST_FILE", 10)
+    monkeypatch.setattr(snapshots, "MOST_FILES", 3)
+    hand = session()
+    hand("bash", command="seq 100 > large.txt; echo 1 > small.txt; touch $'\\xff'")
+    hand("bash", command="touch a b c")
+    assert hand("bash", command="echo works") == "works" and list(changes(hand)) == ["small.txt"]
+    fold = hand.end()
+    assert "large.txt" in fold and "are not tracked" in fold
