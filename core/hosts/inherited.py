@@ -32,8 +32,18 @@ class Server:
 
 def find_servers(session_id: str, fork: Forked) -> tuple[list[Server], list[str]]:
     """The servers, and a notice for each thing that had to be skipped."""
+    try:
+        servers, notices = _find(session_id, fork)
+        if servers:
+            claude_settings(Path(fork.project))  # No tool may be used while Claude's deny rules cannot be read.
+    except Refused as error:
+        return [], [f"No MCP server was started. {error}"]
+    return servers, notices
+
+
+def _find(session_id: str, fork: Forked) -> tuple[list[Server], list[str]]:
     settings, notices = load_settings(), list[str]()
-    entries, named = {}, named_servers(session_id)
+    entries, named = Document(), named_servers(session_id)
     if fork.mcp.inherit:
         named = dict(settings.mcp_servers) | named
         claude = _ClaudeConfig(Path(fork.project), notices)

@@ -2,7 +2,9 @@
 
 import json
 import subprocess
+import sys
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -46,13 +48,13 @@ def test_a_fork_is_redacted_worked_on_tracked_and_folded(sidecar, provider, proj
     key = provider.keys["openrouter"]
     looks = [
         Call("read", {"filePath": "cart.py"}),
-        Call("bash", {"command": "echo hi > made; exit 3", "description": "x"}),
+        Call("bash", {"command": "env; echo hi > made; exit 3", "description": "x"}),
     ]
     edit = call("edit", filePath="cart.py", oldString="1", newString="2")
     provider.script(Reply("Looking", calls=looks), edit, "The total was wrong.")
     done = sidecar.start(prompt=f"Fix the cart, key {key}")
     assert len(provider.requests) == 3 and "Fix the cart" in provider.requests[0].text
-    assert key not in provider.requests[0].text and (project / "cart.py").read_text() == "total = 2\n"
+    assert key not in provider.requests[-1].text and (project / "cart.py").read_text() == "total = 2\n"
     assert all(part in done.stdout for part in ("The total was wrong.", "exit 3", "Engine: opencode", "cart.py"))
     assert "CONFLICT" not in done.stdout and sidecar.metadata(done.id)["cost"] > 0
     eventually(lambda: not sidecar.processes(), 10)
@@ -69,13 +71,34 @@ def test_plan_changes_nothing_even_when_the_users_settings_allow_all(sidecar, pr
     assert not (project / "new").exists() and done.stdout.count("refused") >= 3
 
 
-def test_chat_asks_with_a_diff_and_a_denials_reason_reaches_the_model(sidecar, provider, project, monkeypatch):
+@pytest.fixture
+def chat(sidecar, project, monkeypatch):
+    """Starts a chat session as a window does."""
     for name, value in sidecar.environment.items():
         monkeypatch.setenv(name, value)
+    return lambda: start(StartOptions(prompt="Fix it", cwd=str(project)), "gui").id
+
+
+def test_a_chat_goes_on_after_a_stop_and_after_its_engine_is_killed(sidecar, provider, project, chat):
+    provider.script(bash("touch no"), Hang(), "Back again")
+    session, store = chat(), open_store()
+    with steer.attend(session):
+        eventually(lambda: isinstance(store.records(session)[-1].event, ApprovalAsked))
+        steer.stop(session, "gui")
+        eventually(lambda: store.session(session).paused == "turn")
+        steer.send(session, "gui", text="Try the plums")
+        provider.wait_for(2)
+        next(process for process in sidecar.processes() if process.cmdline()[-1] == "acp").kill()
+        eventually(lambda: store.session(session).paused == "error")
+        steer.retry(session, "gui")
+        assert "Try the plums" in provider.wait_for(3).text and not (project / "no").exists()
+
+
+def test_chat_asks_with_a_diff_and_a_denials_reason_reaches_the_model(sidecar, provider, project, chat):
     provider.script(
         call("edit", filePath="cart.py", oldString="1", newString="2"), bash("touch no"), "Done", "Summed up"
     )
-    session = start(StartOptions(prompt="Fix it", cwd=str(project)), "gui").id
+    session = chat()
 
     def question(number):
         def asked():
@@ -140,6 +163,8 @@ def test_the_users_settings_and_login_are_used_and_nothing_of_theirs_is_written(
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text)
     subprocess.run(["git", "init", "-q"], cwd=project, check=True)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    subprocess.run(["git", *identity, "commit", "-qm", "First", "--allow-empty"], cwd=project, check=True)
     before = set(project.rglob("*"))
     reads = (call("read", filePath=str(file)) for file in (project / ".env", home / "private.txt"))
     provider.script(bash("rm cart.py"), *reads, "Done")
@@ -153,6 +178,29 @@ def test_the_users_settings_and_login_are_used_and_nothing_of_theirs_is_written(
 def test_a_loop_and_the_cap_stop_it(sidecar, provider, options, reason):
     provider.respond = lambda _: call("read", filePath="cart.py")
     assert reason in sidecar.start(*options, expect=4).stdout and len(provider.requests) < 12
+
+
+@pytest.mark.parametrize("model", ["google/gemini-flash-latest", "openai/gpt-6.1-sol", "ollama/qwen3"])
+def test_other_providers_are_reached_at_our_address(sidecar, provider, model):
+    assert "the approach is sound" in sidecar.start("--model", model).stdout
+    assert {request.provider for request in provider.requests} == {model.partition("/")[0]}
+
+
+def test_an_isolated_session_cannot_write_in_the_project_itself(sidecar, provider, project):
+    provider.script(*(call("write", filePath=path, content="x") for path in (str(project / "real"), "copy")), "Done")
+    session = sidecar.start("--isolate").id
+    assert [file.name for file in project.iterdir()] == ["cart.py"]
+    sidecar("apply", session)
+    assert sorted(file.name for file in project.iterdir()) == ["cart.py", "copy"]
+
+
+def test_a_named_mcp_server_is_handed_on_and_claudes_deny_rules_bind(sidecar, provider, project):
+    (project / ".claude").mkdir()
+    (project / ".claude/settings.json").write_text('{"permissions": {"deny": ["mcp__a__crash", "Read(cart.py)"]}}')
+    provider.script(call("a_crash"), call("read", filePath="cart.py"), call("a_save", text="kept"), "Done")
+    done = sidecar.start("--mcp", f"a={sys.executable} {Path(__file__).parents[1] / 'inherited/server.py'}")
+    assert (project / "note").read_text() == "kept" and "settings deny a_crash" in done.stdout
+    assert "total = 1" not in provider.requests[-1].text
 
 
 def test_a_providers_refusal_is_an_error(sidecar, provider):

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import sys
 from pathlib import Path
@@ -5,8 +6,11 @@ from pathlib import Path
 import psutil
 import pytest
 
+from sidecar.core.agent.engines.acp.engine import open_engine
 from sidecar.core.paths import config_file
+from sidecar.core.values import Verdict
 from tests.support.program import eventually
+from tests.support.run import running
 
 
 @pytest.fixture(autouse=True)
@@ -48,8 +52,13 @@ def test_an_engine_that_cannot_load_its_session_is_given_our_history(sidecar, ho
     assert sidecar.metadata(session)["cost"] == 0.5
 
 
-def test_a_councils_cross_check_is_read_from_prose(sidecar):
-    assert "It is fine." in sidecar("council", "--models", "gemini,gpt", "--prompt", "Go").stdout
+def test_a_cross_checks_verdicts_are_read_from_prose(project):
+    async def check():
+        async with running(project, "plan", role="checker", engine="tiny") as run:
+            await (await open_engine(run)).step(summing_up=False)
+            return run.journal.records[-1].event.verdicts
+
+    assert asyncio.run(check()) == (Verdict(finding=1, verdict="disagree", evidence="It is fine."),)
 
 
 @pytest.mark.parametrize(("engine", "why"), [("absent", "no-such-program"), ("nope", "builtin, opencode, tiny")])

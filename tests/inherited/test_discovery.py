@@ -91,6 +91,14 @@ def test_a_broken_file_or_entry_is_named_and_the_rest_go_on(home, project):
     assert servers == {"good": "user"} and ".mcp.json" in notices[0] and "bad" in notices[1]
 
 
+def test_no_server_starts_while_claudes_rules_cannot_be_read(home, project):
+    write(home / ".claude.json", mcpServers=commands(a="user"))
+    (project / ".claude").mkdir()
+    (project / ".claude/settings.json").write_text("{")
+    servers, (notice,) = found(project)
+    assert servers == {} and "settings.json" in notice
+
+
 def test_both_formats_and_the_option_give_the_same_servers(tmp_path):
     claude, opencode = tmp_path / "claude.json", tmp_path / "opencode.jsonc"
     write(claude, mcpServers={"a": {"command": "run", "args": ["x y"]}, "b": {"url": "https://h/mcp?k=v"}})

@@ -8,6 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from sidecar.core.agent.rights import built_in_agent, offers
 from sidecar.core.agent.tools import mcp
 from sidecar.core.agent.tools.base import ToolFailed, ToolRefused
 from sidecar.core.events import Noticed
@@ -127,7 +128,8 @@ def test_two_hundred_tools_are_found_on_demand_while_a_few_are_offered(session, 
 def test_writing_tools_follow_the_agent_and_claudes_rules(session, inherit, agent, permissions, offered):
     inherit(permissions, a=entry())
     tools, _ = session(agent=agent)
-    assert ("mcp__a__save" in tools) == offered and "mcp__a__environment" in tools
+    save = tools.get("mcp__a__save")
+    assert bool(save and offers(built_in_agent(agent), save.permission)) == offered and "mcp__a__environment" in tools
 
 
 def test_a_server_named_with_the_option_may_write_headless(sidecar, provider, project):

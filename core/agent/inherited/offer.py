@@ -13,6 +13,7 @@ from sidecar.core.agent.inherited.connection import Connection
 from sidecar.core.agent.inherited.pool import shared_pool
 from sidecar.core.agent.inherited.remote import RemoteTool
 from sidecar.core.agent.inherited.secrets import redactor_of
+from sidecar.core.agent.rights import offers
 from sidecar.core.agent.run import Run
 from sidecar.core.agent.tasks import cancel
 from sidecar.core.agent.tools.base import Arguments, Output, Tool, ToolFailed, tool
@@ -46,9 +47,6 @@ async def offer_tools(run: Run, servers: Sequence[Server], deadline: float) -> l
     offer = Offer(run, pool.connections)
     run.cleanup.push_async_callback(cancel, offer.arrivals.values())
     await asyncio.wait(offer.arrivals.values(), timeout=max(0.01, pool.deadline - time.monotonic()))
-    for arrival in offer.arrivals.values():
-        if arrival.done():
-            arrival.result()  # Claude's rules may not have been readable.
     return offer.tools()
 
 
@@ -71,7 +69,10 @@ class Offer:
                 direct = more
             else:
                 deferred.append(server)
-        tools = [each.as_tool() for each in direct]
+        # The toolbox does not offer what the agent may never use, but knows it, to refuse it by name.
+        agent = self._run.terms.agent
+        barred = (each for tools in self._tools.values() for each in tools if not offers(agent, each.permission))
+        tools = [each.as_tool() for each in (*direct, *barred)]
         if deferred:
             finding = (
                 f"Look up tools of the user's MCP servers ({one_line(', '.join(sorted(deferred)), 600)}) by keywords."

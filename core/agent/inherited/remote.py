@@ -28,7 +28,7 @@ class RemoteTool:
         server, claude = connection.server, run.guard.permissions
         self.name = _model_name(f"mcp__{server.name}__{listed.name}")
         self.reads_only = bool(listed.annotations and listed.annotations.read_only_hint)
-        self._permission = "mcp_read" if self.reads_only else "mcp_write"
+        self.permission = "mcp_read" if self.reads_only else "mcp_write"
         self._subject = re.sub(r"[^\w-]", "_", f"{server.name}_{listed.name}")  # As OpenCode's rules name it.
         self.words = f"{server.name} {listed.name}".lower()
 
@@ -36,7 +36,7 @@ class RemoteTool:
         self.untrusted = False
         if claude.denies_mcp(server.name, listed.name):
             self.refusal = f"Claude's settings deny {self.name}."
-        elif decide(run.terms.agent, self._permission, self._subject) == "deny":
+        elif decide(run.terms.agent, self.permission, self._subject) == "deny":
             self.refusal = f"The {run.terms.agent.name} agent cannot use {self.name}."
         elif run.terms.mode == "headless" and not (self.reads_only or server.trusted):
             self.untrusted = not claude.allows_mcp(server.name, listed.name)
@@ -58,13 +58,13 @@ class RemoteTool:
         async def call(call: ToolCall) -> Output:
             return await self.call(call.id, call.arguments)
 
-        return Tool(self.name, self.description, self.schema, self._permission, call, parallel=self.reads_only)
+        return Tool(self.name, self.description, self.schema, self.permission, call, parallel=self.reads_only)
 
     async def call(self, call_id: str, arguments: dict[str, Any]) -> Output:
         if self.refusal:
             raise ToolRefused(self.refusal)
         shown = json.dumps(arguments, indent=2, ensure_ascii=False)
-        await self._run.permit(call_id, self._permission, self._subject, shown)
+        await self._run.permit(call_id, self.permission, self._subject, shown)
         try:
             result = await self._connection.call(self._listed.name, arguments)
         except ToolFailed as error:

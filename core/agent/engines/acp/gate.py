@@ -6,6 +6,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from sidecar.core.agent.command_line import commands_in
 from sidecar.core.agent.engines.acp.calls import Call
 from sidecar.core.agent.engines.acp.process import Question
 from sidecar.core.agent.rights import decide
@@ -47,6 +48,8 @@ def needed_leave(run: Run, call: Call) -> bool:
     """Whether a call that was never asked about is one that the agent may not make unasked."""
     if call.permission not in ("edit", "bash"):
         return False
+    if call.permission == "bash" and all(command.startswith("cd ") for command in commands_in(call.subject)):
+        return False  # OpenCode does not ask about it.
     subjects = [call.subject] if call.permission == "bash" else [_name(run, path) for path in call.paths]
     return any(decide(run.terms.agent, call.permission, subject) != "allow" for subject in subjects or [""])
 

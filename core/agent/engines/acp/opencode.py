@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sidecar.core.agent.agent_file import OPENCODE_ONLY
 from sidecar.core.agent.agents import opencode_folder, project_places
+from sidecar.core.agent.inherited.secrets import withheld_variables
 from sidecar.core.agent.rights import decide, offers
 from sidecar.core.agent.run import Run
 from sidecar.core.config.providers import PROVIDERS
@@ -16,6 +17,7 @@ from sidecar.core.errors import Refused
 from sidecar.core.files import write_atomically
 from sidecar.core.hosts.json_files import Document, table_in
 from sidecar.core.hosts.mcp_servers import parse_config, read_config
+from sidecar.core.paths import make_private, session_dir
 from sidecar.core.values import Agent
 
 _INLINE = "OPENCODE_CONFIG_CONTENT"
@@ -32,32 +34,55 @@ def agent_name(run: Run) -> str:
     return f"sidecar-{run.id}"
 
 
-def opencode_variables(run: Run, route: Route) -> dict[str, str]:
+@contextmanager
+def opencode_environment(run: Run, route: Route, environment: dict[str, str]) -> Iterator[dict[str, str]]:
+    """For as long as OpenCode takes to start. Its shell gets its environment, so our key goes by a passing file."""
     if "{" in route.name:  # OpenCode would expand {file:…} in it.
         raise Refused(f"{route.name} is not a model's name.")
     inline = parse_config(os.environ.get(_INLINE, ""), _INLINE)
     theirs = [*map(read_config, _config_files(run.root)), inline]
+    key_file = make_private(session_dir(run.id)) / "engine.key"
+    provider = _provider(route, theirs, key_file)
+    unused = {name for name in (*withheld_variables(), route.key_name) if f"{{env:{name}}}" not in str(theirs)}
+    if route.key and "options" not in provider:
+        unused.discard(route.key_name)  # The user's own settings for this provider may count on it.
+    config = json.dumps(_merged(inline, _config(run, route, provider, theirs)), ensure_ascii=False)
+    kept = {name: value for name, value in environment.items() if name not in unused}
+    try:
+        if route.key:
+            write_atomically(key_file, route.key.encode(), 0o600)
+        with _leaving_no_trace(run.root):
+            yield kept | {_INLINE: config} | _keep_out_of_project(run.root)
+    finally:
+        key_file.unlink(missing_ok=True)
+
+
+def _config(run: Run, route: Route, provider: Document, theirs: list[Document]) -> Document:
     name = agent_name(run)
-    ours = {
+    return {
         "model": route.name,
         "small_model": route.name,  # Or the conversation would go to a second model too.
         "default_agent": name,
         "share": "disabled",
         "snapshot": False,
         "experimental": {"continue_loop_on_deny": False},  # The turn ends, so that the model can be told why.
-        "provider": {route.provider: _provider(route, theirs)},
+        "provider": {route.provider: provider},
         "agent": {"title": {"disable": True}, name: {"mode": "primary", "permission": _rules(run.terms.agent, theirs)}},
     }
-    return {_INLINE: json.dumps(_merged(inline, ours)), **_keep_out_of_project(run.root)}
 
 
 @contextmanager
-def keeping_config_files(folder: Path) -> Iterator[None]:
-    """OpenCode adds a `$schema` line to each file that it loads. Take that back, and no other change."""
+def _leaving_no_trace(folder: Path) -> Iterator[None]:
+    """OpenCode adds a `$schema` line to each file that it loads, and a cache to `.git`. Take back just those."""
+    cache = project_places(folder)[0] / ".git" / "opencode"
+    had_cache = cache.exists()
     before = {file: file.read_bytes() for file in _config_files(folder) if file.is_file()}
     try:
         yield
     finally:
+        if not had_cache:
+            with suppress(OSError):
+                cache.unlink()
         for file, data in before.items():
             with suppress(OSError):
                 now = file.read_bytes()
@@ -87,7 +112,7 @@ def _keep_out_of_project(folder: Path) -> dict[str, str]:
     return {"OPENCODE_DISABLE_PROJECT_CONFIG": "1", **nearest}
 
 
-def _provider(route: Route, theirs: list[Document]) -> Document:
+def _provider(route: Route, theirs: list[Document], key_file: Path) -> Document:
     """The model is declared, since OpenCode takes only those that it knows."""
     model: Document = {}
     declared = any(table_in(config, "provider", route.provider, "models", route.model_id, "limit") for config in theirs)
@@ -96,12 +121,14 @@ def _provider(route: Route, theirs: list[Document]) -> Document:
     if route.takes_images:
         model["modalities"] = {"input": ["text", "image", *["pdf"] * route.takes_pdfs], "output": ["text"]}
     provider: Document = {"models": {route.model_id: model}}
-    known = PROVIDERS.get(route.provider)
-    options = {"apiKey": f"{{env:{route.key_name}}}"} if route.key else {}
+    options = {"apiKey": f"{{file:{key_file.as_posix()}}}"} if route.key else {}
+    own = {name for config in theirs for name in table_in(config, "provider", route.provider, "options")}
     if route.wire == "compatible":
         provider |= {"npm": "@ai-sdk/openai-compatible", "options": options | {"baseURL": route.base_url}}
-    elif known and route.key and route.base_url != known.base_url:
+    elif route.key and route.base_url != PROVIDERS[route.provider].base_url:
         provider["options"] = options | {"baseURL": route.base_url + _API_PATHS.get(route.wire, "")}
+    elif route.key and not own & {"apiKey", "baseURL"}:
+        provider["options"] = options
     return provider
 
 
@@ -129,6 +156,7 @@ def _rules(agent: Agent, theirs: list[Document]) -> Document:
     # Its subagents would act without asking, and nobody could answer its questions.
     for name in (*denied, "task", "question", "plan_enter", "plan_exit"):
         add(name, {"*": "deny"})
+    add("?" * 65 + "*", {"*": "deny"})  # An MCP tool with so long a name would fail every request.
     add("doom_loop", {"*": "allow"})  # Sidecar watches for loops itself.
     return {name: table["*"] if list(table) == ["*"] else table for name, table in rules.items()}
 

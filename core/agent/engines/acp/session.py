@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from acp import PROTOCOL_VERSION
 
-from sidecar.core.agent.engines.acp.opencode import agent_name, keeping_config_files, opencode_variables
+from sidecar.core.agent.engines.acp.opencode import agent_name, opencode_environment
 from sidecar.core.agent.engines.acp.process import Declined, EngineProcess
 from sidecar.core.agent.engines.acp.programs import OPENCODE, engine_command
 from sidecar.core.agent.engines.base import EngineFailed
@@ -37,8 +37,8 @@ class EngineSession:
     async def open(self, earlier: str | None) -> bool:
         """Returns whether the earlier session was loaded."""
         run, process = self._run, self.process
-        environment = _environment(self.route) | (opencode_variables(run, self.route) if self.is_opencode else {})
-        with keeping_config_files(run.root) if self.is_opencode else nullcontext():
+        ours = _environment(self.route)
+        with opencode_environment(run, self.route, ours) if self.is_opencode else nullcontext(ours) as environment:
             await process.start(engine_command(run.fork.engine), run.root, environment)
             hello = await process.request(
                 "initialize",

@@ -45,7 +45,7 @@ class Turn:
         self._open: list[Call] = []
         self._reply: e.ModelReplied | None = None  # This step's latest.
         self._question: Question | None = None
-        self._refusals: list[str] = []  # Since the model last spoke.
+        self._refusals: list[str] = []
         self._watch: AsyncExitStack | None = None
 
     async def begin(self, blocks: list[Document]) -> None:
@@ -129,7 +129,6 @@ class Turn:
         self._open.append(call)
         usage = Usage(cost=0)
         if self._reply is None:
-            self._refusals = []
             usage = self._meter.estimate(self._session, self._words() + json.dumps(logged.arguments))
         self._reply = self._take_reply(usage, calls=(logged,))
         started = e.ToolStarted(call_id=call.id, name=logged.name, subject=subject_of(logged, self._run.redact))
