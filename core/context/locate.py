@@ -217,7 +217,7 @@ def _is_live(path: Path, running: set[str]) -> bool:
 
 def _several(live: list[Path], where: str) -> str:
     lines = [f"  {path.stem}  {_age(path)}  {evidence.opening_words(path)}" for path in live[:_RECENT_TRANSCRIPTS]]
-    advice = "Name one with --session-id (parentSession over MCP), or go without by --no-context:"
+    advice = "Name one with --session-id, or go without by --no-context:"
     return "\n".join(
         [f"{len(live)} conversations are live {where}, and nothing shows which is calling. {advice}", *lines]
     )

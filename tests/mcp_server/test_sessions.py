@@ -76,6 +76,23 @@ def test_a_session_outlives_a_cancelled_wait_and_the_server(sidecar, provider):
     assert "The cart is sound." in sidecar("wait", task).stdout
 
 
+def test_a_session_outlives_a_server_that_is_killed(sidecar, provider):
+    release = threading.Event()
+    provider.script(Reply("The cart is sound.", hold=release))
+    with connect(sidecar) as server:
+        task = server.start()
+        [process] = [process for process in sidecar.processes() if process.cmdline()[-1:] == ["mcp"]]
+        process.kill()
+    release.set()
+    with connect(sidecar) as server:
+        assert "The cart is sound." in server("wait", taskIds=[task])
+
+
+def test_a_legacy_code_page_garbles_nothing(sidecar):
+    with connect(sidecar, env={"PYTHONIOENCODING": "cp1252", "LANG": "C"}) as server:
+        assert server.json("status", taskId=server.start("合計を確認 🛒"))["briefing"] == "合計を確認 🛒"
+
+
 def test_long_cjk_results_come_in_pages_that_join_up(server, sidecar, provider):
     provider.script("".join(f"第{number}項：合計に税が含まれていません🛒\n" for number in range(3000)))
     task = server.start()
