@@ -6,14 +6,18 @@ from collections.abc import Sequence
 from sidecar.core.text import one_line, printable
 
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
+# Each choice starts with a plain character, which keeps the search fast.
 _MARKERS = re.compile(
     r"SIDECAR_(?:FOLD|CONFIG_UPDATE)|FILE\s+CONFLICT\s+WARNING|Drift\s+Warning|Sidecar\s+(?:Results|Log)"
-    r"|(?i:(?<=\*\*)(?:Context\s+Age|Files\s+Modified|Status|Commands\s+Run|Failed\s+Tools|Usage)(?=:?\*\*| \())"
+    r"|\*\*(?i:Context\s+Age|Files\s+Modified|Status|Commands\s+Run|Failed\s+Tools|Usage)(?=:?\*\*| \()"
 )
 
 
 def _defused(text: str) -> str:
-    return _MARKERS.sub(lambda marker: f"quoted {' '.join(re.split(r'[ _]', marker[0].lower()))}", text)
+    def reworded(marker: re.Match[str]) -> str:
+        return "**" * marker[0].startswith("**") + f"quoted {marker[0].lstrip('*').lower().replace('_', ' ')}"
+
+    return _MARKERS.sub(reworded, text)
 
 
 def quoted(text: str) -> str:

@@ -90,7 +90,7 @@ def drop_projections(connection: Connection, session_id: str) -> None:
 
 
 def _logs(connection: Connection, session_id: str | None) -> Iterator[tuple[str, list[Any]]]:
-    query = select(events).order_by(events.c.session_id, events.c.seq)
+    query = select(events).order_by(events.c.session_id, events.c.seq).execution_options(yield_per=500)
     rows = connection.execute(query.where(events.c.session_id == session_id) if session_id else query)
     return ((owner, list(log)) for owner, log in groupby(rows, itemgetter(0)))
 
@@ -144,11 +144,14 @@ def _projection_problems(connection: Connection, records: list[Record], checksum
     if missing := _missing_end(stored, records):
         yield missing
         return
-    differing = [name for name, value in _projected_row(records, checksum).items() if getattr(stored, name) != value]
+    kept = stored._asdict()
+    differing = [name for name, value in _projected_row(records, checksum).items() if kept[name] != value]
     span = {"low": row_id(stored.number, 0), "high": row_id(stored.number + 1, 0) - 1}
-    if {row[0]: row[1] for row in connection.execute(_TEXTS, span)} != search_rows(stored.number, records):
+    if {row[0]: row[1] for row in connection.execute(_TEXTS, span).all()} != search_rows(stored.number, records):
         differing.append("search index")
-    if set(connection.scalars(_USES, key)) != {name for record in records for name in record.event.blobs()}:
+    if {row[0] for row in connection.execute(_USES, key).all()} != {
+        name for record in records for name in record.event.blobs()
+    }:
         differing.append("blob uses")
     if differing:
         yield f"{place}: its stored projection differs from the log ({', '.join(differing)}); {_REBUILD}."
