@@ -13,6 +13,8 @@ from sidecar.core.clock import stamp
 from sidecar.core.commands.material import TEXT, Material
 from sidecar.core.commands.options import THINKING, project_folder
 from sidecar.core.config.redaction import redactor_for
+from sidecar.core.errors import Refused
+from sidecar.core.json_files import read_json
 from sidecar.core.store.store import Store, open_store
 from sidecar.core.values import Actor, Context, EndStatus, Report, Usage, blob_id
 
@@ -41,7 +43,7 @@ def import_sessions(cwd: str | Path | None, actor: Actor) -> Imported:
     for folder in sorted(path for path in result.source.glob("*") if path.is_dir()):
         try:
             session_id = _import(store, folder, project, Material(redact), actor)
-        except (OSError, ValueError, TypeError) as error:
+        except (Refused, OSError, ValueError, TypeError) as error:
             result.skipped.append(f"{folder}: {error}")
             continue
         result.added += [session_id] if session_id else []
@@ -50,7 +52,8 @@ def import_sessions(cwd: str | Path | None, actor: Actor) -> Imported:
 
 
 def _import(store: Store, folder: Path, project: Path, material: Material, actor: Actor) -> str | None:
-    metadata = _metadata(folder / "metadata.json")
+    if not (metadata := read_json(folder / "metadata.json")):
+        raise ValueError("its metadata.json is missing or empty")
     created = _time(metadata.get("createdAt")) or stamp(datetime.fromtimestamp(folder.stat().st_mtime))
     agent, background = str(metadata.get("agent")).lower(), material.redact(_text(folder / "initial_context.md"))
     parts = material.background([background] if background else [])
@@ -85,16 +88,6 @@ def _import(store: Store, folder: Path, project: Path, material: Material, actor
             writer.end(status, None if status == "complete" else f"Imported as {metadata.get('status')!r}.", at=ended)
             return session_id
     raise ValueError("its id is taken by another session")
-
-
-def _metadata(file: Path) -> dict[str, Any]:
-    try:
-        metadata = json.loads(file.read_text(encoding="utf-8-sig"))
-    except ValueError as error:
-        raise ValueError(f"metadata.json is not valid JSON ({error})") from error
-    if not isinstance(metadata, dict):
-        raise ValueError("metadata.json is not a JSON object")
-    return metadata
 
 
 def _conversation(file: Path, fork: e.Forked) -> list[tuple[e.Event, str | None]]:

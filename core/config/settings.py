@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from sidecar.core import paths
 from sidecar.core.config.providers import PROVIDERS, Provider
 from sidecar.core.errors import Refused
+from sidecar.core.json_files import read_json
 
 T = TypeVar("T")
 
@@ -71,7 +72,7 @@ class Settings:
 
 
 def load_settings() -> Settings:
-    return _settings_from(_read_document())
+    return _settings_from(read_json(paths.config_file()))
 
 
 def update_settings(**changes: Any) -> Settings:
@@ -83,7 +84,7 @@ def update_settings(**changes: Any) -> Settings:
     if unknown := changes.keys() - Settings.__dataclass_fields__.keys():
         raise TypeError(f"not settings: {sorted(unknown)}")
     with FileLock(paths.lock_file("config")):
-        document = _read_document()
+        document = read_json(paths.config_file())
         for attribute, value in changes.items():
             first, *rest = attribute.split("_")
             key = first + "".join(word.title() for word in rest)
@@ -100,25 +101,6 @@ def update_settings(**changes: Any) -> Settings:
         except OSError as error:
             raise Refused(f"Cannot write {file}: {error.strerror}.") from error
     return settings
-
-
-def _read_document() -> dict[str, Any]:
-    file = paths.config_file()
-    try:
-        text = file.read_text(encoding="utf-8-sig")
-        document = json.loads(text) if text.strip() else {}
-    except FileNotFoundError:
-        return {}
-    except OSError as error:
-        raise Refused(f"Cannot read {file}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise Refused(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
-    except json.JSONDecodeError as error:
-        raise Refused(
-            f"{file}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}). "
-            "Correct it; JSON allows no comments and no trailing commas."
-        ) from error
-    return _object(document, "the whole file")
 
 
 def _settings_from(document: dict[str, Any]) -> Settings:

@@ -11,7 +11,6 @@ from sidecar.core.context.records import as_text, subagent_transcripts
 from sidecar.core.errors import Refused
 
 _LIVE_SECONDS = 120
-_COWORK_CALLER_SECONDS = 1800
 _TOOL_CALL_WAIT_SECONDS = 1.5
 _SHELL_WAIT_SECONDS = 0.5
 _RECENT_TRANSCRIPTS = 12
@@ -174,14 +173,14 @@ def _guess(caller: Caller) -> Found | None:
     else:
         if caller.cowork:
             # Desktop's plain chat calls in the same way but has no transcript: an idle Cowork session is not it.
-            oldest = time.time() - _COWORK_CALLER_SECONDS if caller.via_mcp else 0
+            oldest = time.time() - _LIVE_SECONDS if caller.via_mcp else 0
             recent = [path for path in folders.cowork_transcripts() if folders.modified(path) > oldest]
             groups.append((recent, None, "in Cowork"))
         for above, start in enumerate(folders.starting_folders(caller.project)):
             groups.append((folders.transcripts_keyed(start), start, f"in {start}" if above else "in this project"))
 
     running = _running_sessions()
-    if _from_claudes_shell(caller):  # Older versions give their shell no id, but the call itself shows.
+    if _from_claudes_shell(caller) or (caller.cowork and caller.via_mcp):  # No id is given, but the call itself shows.
         newest = [path for paths, _, _ in groups for path in paths[:_RECENT_TRANSCRIPTS]]
         calling = evidence.wait_for(lambda: list(filter(_runs_sidecar, newest)), _SHELL_WAIT_SECONDS if newest else 0)
         if len(calling) == 1:

@@ -10,6 +10,7 @@ from typing import Any
 
 from sidecar.core.errors import Refused
 from sidecar.core.files import write_atomically
+from sidecar.core.json_files import read_json
 from sidecar.core.paths import claude_dir
 
 _STALE_LOCK_SECONDS = 10
@@ -23,32 +24,12 @@ def backup_of(file: Path) -> Path:
     return file.with_name(f"{file.name}.sidecar-backup")
 
 
-def read_object(file: Path) -> dict[str, Any]:
-    """A file that is missing or blank is an empty object."""
-    try:
-        text = file.read_text(encoding="utf-8-sig")
-        document = json.loads(text) if text.strip() else {}
-    except FileNotFoundError:
-        return {}
-    except OSError as error:
-        raise Refused(f"Cannot read {file}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise Refused(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
-    except json.JSONDecodeError as error:
-        raise Refused(
-            f"{file}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}). Correct it."
-        ) from error
-    if not isinstance(document, dict):
-        raise Refused(f"{file} must hold a JSON object, in {{ }}. Correct it.")
-    return document
-
-
 @contextmanager
 def editing(file: Path) -> Iterator[dict[str, Any]]:
     """The file's object, to change in place. It is written back only if it was changed."""
     file.parent.mkdir(parents=True, exist_ok=True)
     with _claudes_lock(file):
-        document = read_object(file)
+        document = read_json(file)
         before = _encoded(document)
         yield document
         if (after := _encoded(document)) != before:

@@ -11,9 +11,9 @@ from sidecar.core.config.settings import load_settings
 from sidecar.core.errors import Refused
 from sidecar.core.events import Forked
 from sidecar.core.hosts.host_files import claude_config_file
-from sidecar.core.hosts.json_files import Document, names_in, read_json, table_in
 from sidecar.core.hosts.mcp_servers import Entry, named_servers, normalised
 from sidecar.core.hosts.permissions import claude_settings
+from sidecar.core.json_files import Document, names_in, read_json, table_in
 from sidecar.core.paths import repository_root
 from sidecar.core.system import desktop_dirs
 

@@ -9,11 +9,10 @@ from typing import Any
 from sidecar.core.agent.command_line import words_of
 from sidecar.core.errors import Refused
 from sidecar.core.files import write_atomically
+from sidecar.core.json_files import read_json
 from sidecar.core.paths import make_private, session_dir
 
 Entry = dict[str, Any]  # In Claude's format, with its variables not yet expanded.
-
-_STRING = r'"(?:\\.|[^"\\])*+"'
 
 
 def parse_mcp_options(specs: Sequence[str], config_file: Path | None) -> dict[str, Entry]:
@@ -60,41 +59,16 @@ def normalised(entry: Any) -> Entry:
         raise ValueError('it needs a "url", or a "command" with any "args" as a list')
     return {
         "type": "stdio",
-        "command": words[0],
+        "command": words[0].strip(),
         "args": [str(word) for word in (*words[1:], *arguments)],
         "env": _table(entry, "env") | _table(entry, "environment"),
     }
 
 
-def read_config(file: Path) -> dict[str, Any]:
-    """A missing file is empty."""
-    try:
-        return parse_config(file.read_text(encoding="utf-8-sig"), str(file))
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-    except OSError as error:
-        raise Refused(f"Cannot read {file}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise Refused(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
-
-
-def parse_config(text: str, source: str) -> dict[str, Any]:
-    """JSON as OpenCode takes it, with comments and trailing commas."""
-    text = re.sub(rf"({_STRING})|//.*|/\*[\s\S]*?(?:\*/|\Z)", lambda m: m[1] or "\n" * m[0].count("\n"), text)
-    text = re.sub(rf"({_STRING})|,(?=\s*[}}\]])", lambda match: match[1] or "", text)
-    try:
-        document = json.loads(text) if text.strip() else {}
-    except json.JSONDecodeError as error:
-        raise Refused(f"{source}, line {error.lineno}: not valid JSON ({error.msg}). Correct it.") from error
-    if not isinstance(document, dict):
-        raise Refused(f"{source} must hold a JSON object, in {{ }}.")
-    return document
-
-
 def _from_file(file: Path) -> dict[str, Entry]:
     if not file.exists():
         raise Refused(f"--mcp-config file does not exist: {file}")
-    document = read_config(file)
+    document = read_json(file, with_comments=True)
     entries = document.get("mcpServers", document.get("mcp"))
     if not isinstance(entries, dict):
         raise Refused(f'{file} has no "mcpServers" (Claude\'s format) or "mcp" (OpenCode\'s) object. Add one.')

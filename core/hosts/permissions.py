@@ -4,7 +4,7 @@ import re
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from sidecar.core.hosts.json_files import Document, names_in, read_json, table_in
+from sidecar.core.json_files import Document, names_in, read_json, table_in
 from sidecar.core.paths import claude_dir, repository_root
 from sidecar.core.system import claude_managed_dir
 from sidecar.core.workspace.walk import Patterns

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, Literal, Protocol, TypeAlias
 
 from sidecar.core.errors import Refused
-from sidecar.core.hosts.host_files import claude_config_file, editing, read_object
+from sidecar.core.hosts.host_files import claude_config_file, editing
 from sidecar.core.hosts.installation import program
 from sidecar.core.hosts.skill import Skill
+from sidecar.core.json_files import read_json
 from sidecar.core.system import desktop_dirs
 
 State: TypeAlias = Literal["registered", "outdated", "unregistered", "not installed", "failed"]
@@ -64,7 +65,7 @@ class _Client:
     file: Path
 
     def state(self) -> State:
-        document = read_object(self.file)
+        document = read_json(self.file)
         entry = self._servers(document).get(SERVER_NAME)
         if _node_entries(document):
             return "outdated"

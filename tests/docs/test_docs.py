@@ -57,7 +57,7 @@ def test_links_options_and_config_examples_hold(page):
 def test_the_examples_run(sidecar, provider, page):
     """Those that open a window or ask questions are run by their own tests."""
     steers = any(words[0] == "send" for words in examples(ROOT / page))
-    provider.respond = lambda r: Hang() if steers and "Wait" in r.text and "sum up" not in r.text else "A finding"
+    provider.respond = lambda r: Hang() if r.text.endswith("Wait") else "A finding"
     session = sidecar.detach(prompt="Wait") if steers else sidecar.start().id
     for words in examples(ROOT / page):
         opens_window = words[0] in ("setup", "open") or (

@@ -16,7 +16,7 @@ from sidecar.core.config.route import Route
 from sidecar.core.errors import Refused
 from sidecar.core.files import write_atomically
 from sidecar.core.hosts.json_files import Document, table_in
-from sidecar.core.hosts.mcp_servers import parse_config, read_config
+from sidecar.core.json_files import parse_json, read_json
 from sidecar.core.paths import make_private, session_dir
 from sidecar.core.values import Agent
 
@@ -39,8 +39,8 @@ def opencode_environment(run: Run, route: Route, environment: dict[str, str]) ->
     """For as long as OpenCode takes to start. Its shell gets its environment, so our key goes by a passing file."""
     if "{" in route.name:  # OpenCode would expand {file:…} in it.
         raise Refused(f"{route.name} is not a model's name.")
-    inline = parse_config(os.environ.get(_INLINE, ""), _INLINE)
-    theirs = [*map(read_config, _config_files(run.root)), inline]
+    inline = parse_json(os.environ.get(_INLINE, ""), _INLINE, with_comments=True)
+    theirs = [*(read_json(file, with_comments=True) for file in _config_files(run.root)), inline]
     key_file = make_private(session_dir(run.id)) / "engine.key"
     provider = _provider(route, theirs, key_file)
     unused = {name for name in (*withheld_variables(), route.key_name) if f"{{env:{name}}}" not in str(theirs)}
