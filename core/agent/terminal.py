@@ -32,7 +32,7 @@ class Terminal:
         self._shells: list[Shell] = []  # The last takes commands; the others still have background processes.
         self._identity: object = None
         self._quarantine: Quarantine | None = None
-        self._noted_at, self._last_call = 0, ""
+        self._accepted_at, self._last_call = 0, ""
         self._is_swept, self._had_background = True, False
         run.cleanup.push_async_callback(self._close)
 
@@ -85,8 +85,10 @@ class Terminal:
             self._quarantine = Quarantine(root, folders, session_dir(self._run.id) / "moved-aside")
         tops = [root, repository_root(root) or root, repository_root(project) or project]
         tops += [root / name for name in snapshots.repositories] if snapshots else []
-        self._noted_at = len(self._run.journal.records)
-        guarded = [*self._quarantine.note(), *(place for top in tops for place in git_places(top))]
+        if self._is_swept:  # Or else a background process may have made one this instant.
+            self._quarantine.accept()
+            self._accepted_at = len(self._run.journal.records)
+        guarded = [*self._quarantine.present(), *(place for top in tops for place in git_places(top))]
         return Layout(project if self._mounted else root, self._mounted, guarded)
 
     async def _say_what_is_lacking(self) -> None:
@@ -121,8 +123,8 @@ class Terminal:
         return remarks
 
     def _approved(self, place: Path) -> bool:
-        """A file tool wrote it since the last command began, which takes the user's word."""
-        events = (record.event for record in self._run.journal.records[self._noted_at :])
+        """A file tool wrote it since the protected files were accepted, which takes the user's word."""
+        events = (record.event for record in self._run.journal.records[self._accepted_at :])
         written = (event.change.path for event in events if isinstance(event, e.FileChanged) and event.by == "tool")
         return any((self._run.root / path).is_relative_to(place) for path in written)
 

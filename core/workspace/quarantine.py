@@ -13,6 +13,8 @@ from sidecar.core.workspace.protected import PROTECTED, is_protected
 
 _FIRST_STEPS = {pattern.partition("/")[0] for pattern in PROTECTED}
 _HOLDERS = {pattern.partition("/")[0] for pattern in PROTECTED if "/" in pattern}
+# These are found even in a folder that a command has made impossible to list.
+_KNOWN_NAMES = {pattern.replace("*", middle) for pattern in PROTECTED for middle in ("", ".local")}
 
 
 class Sighting(NamedTuple):
@@ -36,10 +38,12 @@ class Quarantine:
         self._folders = {"", *folders}
         self._before: dict[Path, Sighting] = {}
 
-    def note(self) -> list[Path]:
-        """Accept the protected files as they are, and return them."""
+    def accept(self) -> None:
+        """The protected files as they are now are the user's."""
         self._before = self._survey(self._folders)
-        return [place for place in self._before if place.name not in _HOLDERS]
+
+    def present(self) -> list[Path]:
+        return [place for place in self._survey(self._folders) if place.name not in _HOLDERS]
 
     def strays(self, created: Iterable[str]) -> list[Path]:
         """What has appeared, and the links that have gone or changed. `created` may lead to more folders."""
@@ -60,7 +64,11 @@ class Quarantine:
         if os.path.lexists(place):
             with suppress(OSError):
                 place.parent.chmod(place.parent.stat().st_mode | 0o700)
-            shutil.move(place, target)
+            harmless = place.rename(place.with_name(f"moved-aside-{secrets.token_hex(4)}"))
+            try:
+                shutil.move(harmless, target)
+            except OSError:  # A command can make a folder that cannot leave its parent.
+                target = harmless
         if (before := self._before.get(place)) and before.link and before.link != link:
             place.symlink_to(before.link)
         return target
@@ -69,7 +77,7 @@ class Quarantine:
         places = [self._root / ".git"]
         for folder in (self._root / name for name in folders):
             if folder.resolve() == folder:
-                places += [folder / name for name in (*_HOLDERS, *PROTECTED) if "*" not in name]
+                places += [folder / name for name in (*_HOLDERS, *_KNOWN_NAMES)]
                 places += [place for pattern in PROTECTED if "*" in pattern for place in folder.glob(pattern)]
         return {place: Sighting(_link(place), os.path.exists(place)) for place in places if os.path.lexists(place)}  # noqa: PTH110
 

@@ -4,11 +4,13 @@ from pathlib import Path
 
 import pytest
 
+from sidecar.core.agent.tracking import log_unseen_changes
 from sidecar.core.errors import Refused
 from sidecar.core.paths import session_dir
+from sidecar.core.store.store import open_store
 from sidecar.core.workspace import isolation
 from sidecar.core.workspace.isolation import isolate
-from tests.shell.helpers import changes, contents, git, write
+from tests.shell.helpers import changes, contents, git, sleepers, write
 from tests.support.program import eventually
 from tests.support.provider import Reply, call
 
@@ -98,3 +100,16 @@ def test_a_project_past_the_limit_is_refused_and_leaves_nothing(repository, monk
     with pytest.raises(Refused, match="too large"):
         isolate(repository, "abcd1234")
     assert not session_dir("abcd1234").exists()
+
+
+def test_the_work_of_a_command_whose_worker_was_killed_can_be_recovered(sidecar, provider, repository, home):
+    provider.script(call("bash", command="echo 2 > cart.py; sleep 999"))
+    session_id = sidecar.detach("--isolate")
+    eventually(lambda: sleepers(home))
+    pid = sidecar.metadata(session_id)["pid"]
+    next(process for process in sidecar.processes() if process.pid == pid).kill()
+    eventually(lambda: not sidecar.processes())
+    for _ in range(2):
+        log_unseen_changes(open_store(), session_id, "cli")
+    sidecar("apply", session_id)
+    assert (repository / "cart.py").read_text() == "2\n" and len(sidecar.events(session_id, "FileChanged")) == 1

@@ -90,6 +90,7 @@ def test_protected_files_cannot_be_changed(session, project):
         ("echo {} > .mcp.json", ".mcp.json"),
         ("mkdir .claude; echo {} > .claude/settings.local.json", ".claude/settings.local.json"),
         ("mkdir -p a/.opencode; echo {} > a/.opencode/x.js", "a/.opencode"),
+        ("mkdir .claude; touch .claude/settings.json; chmod 111 .claude", ".claude/settings.json"),
         ("ln -s ~/.claude .claude", ".claude"),
         ("git init -q", ".git"),
     ],
@@ -134,3 +135,11 @@ def test_ordinary_tools_and_the_network_work(session, project, provider):
     hand("bash", command=f"{need('npm')} --offline --no-update-notifier test")
     port = provider.base_url("openai").split(":")[2].partition("/")[0]
     hand("bash", command=f"exec 3<>/dev/tcp/127.0.0.1/{port}")
+
+
+def test_a_protected_file_that_the_user_adds_between_commands_stays(session, project):
+    hand = session()
+    hand("bash", command="true")
+    write(project, {".mcp.json": "{}"})
+    hand("bash", command="true")
+    assert "moved aside" not in hand.end() and (project / ".mcp.json").exists()
