@@ -9,6 +9,7 @@ from sidecar.core.values import (
     Agent,
     Change,
     Client,
+    Conflict,
     Context,
     EndStatus,
     Isolation,
@@ -207,7 +208,8 @@ class HistoryTrimmed(Event):
     results_through: int  # Tool results up to this sequence number are replaced by a note.
     replies_through: int = 0  # Replies up to this one are dropped, with their results.
     context_chars: int | None = None  # The background is cut to this size.
-    result_chars: int | None = None  # And so is each result that remains.
+    clipped_through: int = 0  # Results and messages up to this one are cut to `clipped_chars`.
+    clipped_chars: int = 0
 
 
 # Tools
@@ -330,10 +332,12 @@ class ChildEnded(Event):
     """What the parent needs of a child, so that its own log is enough for its fold."""
 
     child_id: str
+    model: str
     status: EndStatus
     reason: Prose | None = None
     usage: Usage = Usage()  # The child's and its descendants', over all their runs.
     files: tuple[str, ...] = ()
+    conflicts: tuple[Conflict, ...] = ()
     findings: tuple[Prose, ...] = ()
     recommendations: tuple[Prose, ...] = ()
     verdicts: tuple[Verdict, ...] = ()

@@ -136,6 +136,14 @@ class Change(Value):
     after_mode: int | None = None
 
 
+class Conflict(Value):
+    """A file that both a session and someone else worked on."""
+
+    path: str
+    what: str
+    who: str | None
+
+
 def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value or []
 

@@ -16,9 +16,9 @@ from sidecar.core.agent.run import Run
 from sidecar.core.agent.tasks import first
 from sidecar.core.agent.tree import Tree
 from sidecar.core.clock import epoch
-from sidecar.core.projections.ending import loose_ends
+from sidecar.core.projections.ending import closes_a_run, loose_ends
+from sidecar.core.projections.fold import report_of
 from sidecar.core.text import duration
-from sidecar.core.values import Report
 
 LOOK_SECONDS = 2
 SUMMING_UP_STEPS = 4
@@ -38,9 +38,8 @@ class Conductor:
         minutes = self._run.terms.timeout_minutes
         if minutes is None:
             return await self._converse()
-        began = next(record for record in reversed(self._journal.records) if record.event is self._run.terms)
         with suppress(TimeoutError):
-            async with asyncio.timeout(epoch(began.at) + minutes * 60 - time.time()):
+            async with asyncio.timeout(self._run.seconds_left):
                 return await self._converse()
         await self._children.abort("Its parent reached the time limit.")
         with suppress(TimeoutError, EngineFailed):
@@ -65,11 +64,9 @@ class Conductor:
         ending = await self._step()
         if ending is None or ending.status != "complete":
             return ending
-        await first(self._children.ended(), self._journal.until(self._is_wanted))
-        if self._journal.conversation.undelivered or self._children.running:
-            return None
         await self._fold_the_answer()
-        return ending
+        await first(self._children.ended(), self._journal.until(self._is_wanted))
+        return None if self._journal.conversation.undelivered or self._children.running else ending
 
     def _is_wanted(self) -> bool:
         return bool(self._journal.conversation.undelivered) or self._wishes.fold
@@ -130,9 +127,8 @@ class Conductor:
 
     async def _fold_the_answer(self) -> None:
         """A last reply in prose is the fold."""
-        conversation = self._journal.conversation
-        if isinstance(conversation.records[-1].event, e.ModelReplied):
-            await self._journal.log(e.Folded(report=Report(findings=(conversation.last_answer()[1],))))
+        if isinstance(self._journal.conversation.records[-1].event, e.ModelReplied):
+            await self._journal.log(e.Folded(report=report_of(self._journal.records)[0]))
 
     async def _tie_up(self) -> None:
         await self._journal.catch_up()
@@ -165,7 +161,8 @@ class Conductor:
         records = self._journal.records
         ended = next(record for record in reversed(records) if isinstance(record.event, e.Ended))
         assert isinstance(ended.event, e.Ended)
-        last_alive = records[ended.seq - 2] if ended.event.status == "crashed" else ended
+        alive = (r for r in reversed(records[: ended.seq - 1]) if not closes_a_run(r.event))
+        last_alive = next(alive) if ended.event.status == "crashed" else ended
         gap = duration(time.time() - epoch(last_alive.at))
         words = [
             f"This session ended ({ended.event.status}) and is now resumed, {gap} later.",
@@ -175,4 +172,6 @@ class Conductor:
             words.append(f"These files changed meanwhile, so read them again: {', '.join(changed)}.")
         if not (self._attended or self._journal.conversation.undelivered):
             words.append("Go on with the task, or report if it is done.")
-        await self._journal.log(e.MessageSent(text=" ".join(words), kind="note"))
+        since = (record.event for record in records[ended.seq :])
+        reports = [self._children.report_of(event.child_id) for event in since if isinstance(event, e.ChildEnded)]
+        await self._journal.log(*reports, e.MessageSent(text=" ".join(words), kind="note"))

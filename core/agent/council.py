@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections.abc import Collection
 from typing import Any
 
 from sidecar.core import events as e
@@ -13,6 +14,7 @@ from sidecar.core.agent.run import Run
 from sidecar.core.agent.spawn import new_session_id
 from sidecar.core.agent.tasks import first
 from sidecar.core.agent.tree import Tree
+from sidecar.core.errors import Refused
 from sidecar.core.projections.council import Council, Member
 from sidecar.core.projections.terms import terms_of
 from sidecar.core.text import one_line
@@ -23,15 +25,15 @@ FINDING_CHARS = 2000
 
 async def convene(tree: Tree, run: Run, children: Children) -> Ending:
     council = run.journal.watch(Council())
-    messages = await _take_messages(run)
-    await _seat_members(run, children, council, messages)
-    await first(children.ended(), _pass_on(run, children))
+    await _seat_members(run, children, council)
+    await _wait(run, children, council.members.values())
     reporters = [member for member in council.members.values() if member.ended and member.ended.findings]
     checking = run.fork.cross_check and len(reporters) > 1 and not run.journal.wishes.fold
     if checking and not tree.over_cap:
         for member in reporters:
-            await _start_checker(run, children, council, member)
-        await first(children.ended(), _pass_on(run, children))
+            if not (member.check and member.check.verdicts):
+                await _start_checker(run, children, council, member)
+        await _wait(run, children, None)  # A message now waits, and then makes the council sit again.
 
     runs = [member.ended for member in council.members.values()]
     checks = [member.check for member in reporters] if checking else []
@@ -43,34 +45,63 @@ async def convene(tree: Tree, run: Run, children: Children) -> Ending:
     return Ending("partial" if "partial" in statuses else "error", "No member completed; each one's reason is above.")
 
 
-async def _take_messages(run: Run) -> list[e.Event]:
-    """The council has no model of its own: a message is delivered by handing it to the members."""
+async def _wait(run: Run, children: Children, listeners: Collection[Member] | None) -> None:
+    """Until the children have ended, handing them any fold request, and the listeners any message."""
+    journal, folding = run.journal, False
+
+    def has_messages() -> bool:
+        return bool(listeners and journal.conversation.undelivered)
+
+    def has_news() -> bool:
+        return has_messages() or journal.wishes.fold != folding
+
+    while children.running or has_messages():
+        await first(children.ended(), journal.until(has_news))
+        if listeners and has_messages():
+            await _deliver(run, children, listeners)
+        if folding := journal.wishes.fold:
+            await children.tell(e.FoldRequested())
+
+
+async def _deliver(run: Run, children: Children, members: Collection[Member]) -> None:
+    """The council has no model of its own: a message is delivered by handing it to every member."""
     conversation = run.journal.conversation
-    if not conversation.undelivered:
-        return []
     known = len(conversation.records)
     await run.journal.log(e.ModelAsked(model="its members"))
-    return [record.event for record in conversation.records[known:]]
+    for record in conversation.records[known:]:
+        for member in members:
+            if not await children.tell(record.event, member.id):
+                await _resume(run, children, member, record.event)
 
 
-async def _seat_members(run: Run, children: Children, council: Council, messages: list[e.Event]) -> None:
-    terms, seated = run.terms, list(council.members.values())
-    limits: dict[str, Any] = {"timeout_minutes": terms.timeout_minutes, "max_cost": terms.max_cost, "pid": os.getpid()}
+def _limits(run: Run) -> dict[str, Any]:
+    return {"timeout_minutes": run.terms.timeout_minutes, "max_cost": run.terms.max_cost, "pid": os.getpid()}
+
+
+async def _resume(run: Run, children: Children, member: Member, *messages: e.Event) -> None:
+    await children.ended(member.id)
+    store = run.journal.store
+    try:
+        before = terms_of(store.records(store.session(member.id).id, only=[e.Forked, e.Resumed]))
+        kept = {"model": member.model, "agent": before.agent, "instructions": before.instructions, "mode": "headless"}
+        await children.resume(member.id, e.Resumed.model_validate(kept | _limits(run)), *messages)
+    except Refused as error:
+        await run.notice(f"{member.label} was not asked again: {error}", in_fold=True)
+
+
+async def _seat_members(run: Run, children: Children, council: Council) -> None:
+    seated = list(council.members.values())
     for member in seated:
-        if messages or not (member.ended and member.ended.status == "complete"):
-            before = terms_of(run.journal.store.records(member.id, only=[e.Forked, e.Resumed]))
-            kept = {"model": member.model, "agent": before.agent, "instructions": before.instructions}
-            await children.resume(member.id, e.Resumed.model_validate(kept | limits | {"mode": "headless"}), *messages)
+        if not (run.journal.conversation.undelivered or (member.ended and member.ended.status == "complete")):
+            await _resume(run, children, member)
     models = {new_session_id(): model for model in run.fork.members[len(seated) :]}
     copies = dict.fromkeys(models)
-    if may_write(terms.agent):
+    if may_write(run.terms.agent):
         from sidecar.core.workspace.isolation import isolate
 
         copies = {member_id: await asyncio.to_thread(isolate, run.root, member_id) for member_id in models}
     for member_id, model in models.items():
-        await children.start(member_id, role="member", model=model, isolation=copies[member_id], **limits)
-        for message in messages:
-            await children.tell(message, member_id)
+        await children.start(member_id, role="member", model=model, isolation=copies[member_id], **_limits(run))
 
 
 async def _start_checker(run: Run, children: Children, council: Council, member: Member) -> None:
@@ -88,14 +119,3 @@ async def _start_checker(run: Run, children: Children, council: Council, member:
         context=Context(parent=run.parent),
         timeout_minutes=run.terms.timeout_minutes,
     )
-
-
-async def _pass_on(run: Run, children: Children) -> None:
-    journal, folding = run.journal, False
-    while True:
-        await journal.until(lambda: journal.conversation.undelivered or journal.wishes.fold != folding)  # noqa: B023
-        for message in await _take_messages(run):
-            await children.tell(message)
-        if journal.wishes.fold and not folding:
-            folding = True
-            await children.tell(e.FoldRequested())

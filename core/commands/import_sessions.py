@@ -43,7 +43,7 @@ def import_sessions(cwd: str | Path | None, actor: Actor) -> Imported:
     for folder in sorted(path for path in result.source.glob("*") if path.is_dir()):
         try:
             session_id = _import(store, folder, project, Material(redact), actor)
-        except (Refused, OSError, ValueError, TypeError) as error:
+        except (Refused, OSError, ValueError, TypeError, OverflowError) as error:
             result.skipped.append(f"{folder}: {error}")
             continue
         result.added += [session_id] if session_id else []

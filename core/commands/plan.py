@@ -13,7 +13,14 @@ from sidecar.core.commands.attachments import read_file
 from sidecar.core.commands.background import from_claude, from_session
 from sidecar.core.commands.material import TEXT, Material
 from sidecar.core.commands.options import StartOptions
-from sidecar.core.commands.terms import choose_agent, choose_route, is_alias, require_engine, shell_notices
+from sidecar.core.commands.terms import (
+    choose_agent,
+    choose_route,
+    is_alias,
+    require_engine,
+    require_room,
+    shell_notices,
+)
 from sidecar.core.config.redaction import redactor_for
 from sidecar.core.config.route import Route
 from sidecar.core.config.settings import load_settings
@@ -76,11 +83,7 @@ def plan_session(options: StartOptions, session_id: str, actor: Actor, *, need_k
     tightest = min(routes, key=lambda route: route.window)
     instructions = material.add(instructions_for(fork, tightest.window, material.redact), TEXT)
     asked = estimate_tokens(fork.briefing) + material.tokens(fork.attachments)
-    if tightest.window_known and asked > tightest.window:
-        raise Refused(
-            f"The prompt and its files are about {asked:,} tokens, and {tightest.name} takes {tightest.window:,}."
-            " Let the model read the files itself, or choose one with a larger window."
-        )
+    require_room(tightest, asked)
     room = int((tightest.window - asked - material.tokens([instructions]) - TOOLS_TOKENS) * BACKGROUND_SHARE)
     limits = Limits(min(most_tokens, max(200, room)), turns, since, any(route.takes_images for route in routes))
     if old:

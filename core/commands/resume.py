@@ -28,8 +28,16 @@ def resume(prefix: str, options: ResumeOptions, actor: "Actor") -> Launch:
     with launching(session.id) as worker:
         from sidecar.core import events as e
         from sidecar.core.agent.instructions import instructions_for
-        from sidecar.core.commands.terms import choose_agent, choose_route, is_alias, require_engine, shell_notices
+        from sidecar.core.commands.terms import (
+            choose_agent,
+            choose_route,
+            is_alias,
+            require_engine,
+            require_room,
+            shell_notices,
+        )
         from sidecar.core.config.redaction import redactor_for
+        from sidecar.core.context.tokens import estimate_tokens
         from sidecar.core.projections.terms import fork_of, terms_of
         from sidecar.core.values import blob_id
 
@@ -41,6 +49,7 @@ def resume(prefix: str, options: ResumeOptions, actor: "Actor") -> Launch:
         require_engine(fork.engine)
         models = fork.members or [session.model if options.model is None else options.model]
         routes = [choose_route(model, fork.engine) for model in models]
+        require_room(routes[0], estimate_tokens(options.prompt or ""))
         redact = redactor_for(Path(fork.project))
         terms = {
             "model": ", ".join(route.name for route in routes),

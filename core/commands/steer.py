@@ -9,7 +9,11 @@ from typing import Literal
 from sidecar.core import events as e
 from sidecar.core.commands import options as checks
 from sidecar.core.commands.material import Material
+from sidecar.core.commands.terms import choose_route, require_room
 from sidecar.core.config.redaction import Redactor, redactor_for
+from sidecar.core.config.resolve import resolve_model
+from sidecar.core.config.route import Route
+from sidecar.core.context.tokens import estimate_tokens
 from sidecar.core.errors import Refused
 from sidecar.core.projections.terms import parent_of
 from sidecar.core.projections.wishes import Wishes
@@ -51,7 +55,9 @@ def send(
     if text is not None or attachments:
         words = (text or "").strip()
         message = words if attachments and not words else checks.checked_prompt(text, "The message")
-        events.append(e.MessageSent(text=message, parts=material.attachments(attachments)))
+        parts = material.attachments(attachments)
+        require_room(_route_of(model or session.model), estimate_tokens(message) + material.tokens(parts))
+        events.append(e.MessageSent(text=message, parts=parts))
         done.append("The message reaches the model before its next request.")
     with _running(session, actor, material.redact) as writer:
         writer.append(*events, blobs=material.blobs.values())
@@ -59,8 +65,6 @@ def send(
 
 
 def _switch(session: Session, model: str | None, thinking: str | None) -> e.ModelSwitched:
-    from sidecar.core.commands.terms import choose_route
-
     if session.role == "council":
         raise Refused("A council has several models. Switch one of its members; `sidecar list` shows them.")
     name = session.model if model is None else choose_route(model, session.engine).name
@@ -68,15 +72,19 @@ def _switch(session: Session, model: str | None, thinking: str | None) -> e.Mode
     return e.ModelSwitched.model_validate({"model": name, "thinking": level})
 
 
+def _route_of(model: str) -> Route:
+    """Of a council's models, the first."""
+    return resolve_model(model.partition(", ")[0], need_key=False)
+
+
 def _refresh(session: Session, material: Material) -> tuple[list[e.Event], str]:
-    from sidecar.core.config.resolve import resolve_model
     from sidecar.core.context.fork import new_turns
     from sidecar.core.context.limits import Limits
 
     parent = parent_of(open_store().records(session.id, only=[e.Forked, e.MessageSent]))
     if parent is None:
         raise Refused(f"Session {session.id} was forked from no conversation, so there is nothing to refresh.")
-    route = resolve_model(session.model.partition(", ")[0], need_key=False)
+    route = _route_of(session.model)
     limits = Limits(min(REFRESH_TOKENS, route.window // 4), images=route.takes_images)
     fitted, end = new_turns(parent, limits, material.redact)
     if not fitted.parts:
@@ -99,6 +107,7 @@ def abort(prefix: str, actor: Actor, reason: str = "It was aborted on request.")
     """Returns once the session has ended. One that had ended already is left as it is."""
     store = open_store()
     session = _tell_if_running(prefix, actor, e.AbortRequested(reason=reason))
+    was_running = session.running
     run_began, deadline = session.resumed_at, time.monotonic() + ABORT_PATIENCE_SECONDS
     while session.running and session.resumed_at == run_began:
         if time.monotonic() > deadline and session.pid:
@@ -108,6 +117,9 @@ def abort(prefix: str, actor: Actor, reason: str = "It was aborted on request.")
                 psutil.Process(session.pid).kill()
         time.sleep(0.01)
         session = store.session(session.id)
+    if was_running:
+        for child in store.sessions(parent_id=session.id, status="running"):  # Those with workers of their own.
+            abort(child.id, actor, "Its parent was aborted.")
     return session
 
 

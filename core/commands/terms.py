@@ -29,6 +29,14 @@ def choose_route(model: str | None, engine: str, *, need_key: bool = True) -> Ro
     return resolve_model(model, need_key=need_key and engine == "builtin")
 
 
+def require_room(route: Route, tokens: int) -> None:
+    if route.window_known and tokens > route.window:
+        raise Refused(
+            f"The prompt and its files are about {tokens:,} tokens, and {route.name} takes {route.window:,}."
+            " Let the model read the files itself, or choose one with a larger window."
+        )
+
+
 def is_alias(model: str | None) -> bool:
     return "/" not in (model or load_settings().default or "")
 

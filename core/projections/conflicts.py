@@ -1,16 +1,9 @@
 """Files that both this session and someone else worked on."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from sidecar.core import events as e
-
-
-@dataclass(frozen=True)
-class Conflict:
-    path: str
-    what: str
-    who: str | None
+from sidecar.core.values import Conflict
 
 
 def conflicts_of(records: Iterable[e.Record]) -> list[Conflict]:
@@ -23,7 +16,11 @@ def conflicts_of(records: Iterable[e.Record]) -> list[Conflict]:
             written.add(path := event.change.path)
             if event.by == "shell" and (other := unseen.pop(path, None)):
                 what = "changed after the sidecar read it, and then changed by the sidecar's command"
-                found[path] = Conflict(path, what, other.who)
+                found[path] = Conflict(path=path, what=what, who=other.who)
+        elif isinstance(event, e.ChildEnded):
+            for conflict in event.conflicts:
+                what = conflict.what.replace("the sidecar", f"its child {event.child_id}")
+                found[conflict.path] = conflict.model_copy(update={"what": what})
         elif isinstance(event, e.FileSeen):
             unseen.pop(event.path, None)
         elif isinstance(event, e.OutsideChangeSeen):
@@ -32,5 +29,5 @@ def conflicts_of(records: Iterable[e.Record]) -> list[Conflict]:
                 continue
             verb = "deleted" if event.fingerprint is None else "changed"
             when = "read it, so its write was refused" if event.write_refused else "wrote it"
-            found[event.path] = Conflict(event.path, f"{verb} after the sidecar {when}", event.who)
+            found[event.path] = Conflict(path=event.path, what=f"{verb} after the sidecar {when}", who=event.who)
     return list(found.values())

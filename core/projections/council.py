@@ -11,6 +11,7 @@ from sidecar.core.values import Verdict
 
 FINDING_WIDTH = 360
 EVIDENCE_WIDTH = 240
+WORDING_WIDTH = 140
 MOST_UNDISPUTED = 15
 
 
@@ -36,26 +37,36 @@ class Council(Projection):
     def __init__(self) -> None:
         self.members: dict[str, Member] = {}
         self._checkers: dict[str, Member] = {}
+        self._in_session = True
 
     def apply(self, record: e.Record) -> None:
         match record.event:
-            case e.Resumed():
-                self._checkers.clear()
-                for member in self.members.values():
-                    member.check = member.checker_id = None
+            case e.Resumed() | e.Ended():
+                self._in_session = isinstance(record.event, e.Resumed)
             case e.ChildStarted(role="member", child_id=child_id, model=model):
-                name = model.rpartition("/")[2]
-                taken = any(member.label == name for member in self.members.values())
-                self.members[child_id] = Member(child_id, model, f"{name} ({child_id})" if taken else name)
+                self.members[child_id] = Member(child_id, model, self._label(child_id, model))
             case e.ChildStarted(role="checker", child_id=child_id, checks_for=str(member_id)):
                 self._checkers[child_id] = self.members[member_id]
-                self.members[member_id].checker_id, self.members[member_id].check = child_id, None
+                self.members[member_id].checker_id = child_id
             case e.ChildEnded(child_id=child_id) as ended if child_id in self._checkers:
                 self._checkers[child_id].check = ended
-            case e.ChildEnded(child_id=child_id) as ended if child_id in self.members:
-                # Verdicts name findings by number, so what was cross-checked stays as it was.
-                if not self._checkers:
-                    self.members[child_id].ended = ended
+            # What a member does later on its own leaves the council's result as it was.
+            case e.ChildEnded(child_id=child_id) as ended if child_id in self.members and self._in_session:
+                self._hear(self.members[child_id], ended)
+
+    def _hear(self, member: Member, ended: e.ChildEnded) -> None:
+        before = member.ended.findings if member.ended else ()
+        member.ended = ended.model_copy(update={"findings": ended.findings or before})
+        if ended.model != member.model:
+            member.model, member.label = ended.model, self._label(member.id, ended.model)
+        if member.ended.findings != before:  # Verdicts name findings by number.
+            self._checkers.clear()
+            for other in self.members.values():
+                other.check = other.checker_id = None
+
+    def _label(self, member_id: str, model: str) -> str:
+        name = model.rpartition("/")[2]
+        return f"{name} ({member_id})" if any(other.label == name for other in self.members.values()) else name
 
     def findings(self) -> list[Finding]:
         """Numbered in the order of their text, which says nothing of who wrote them."""
@@ -84,8 +95,10 @@ class Point:
 
     @property
     def supporters(self) -> list[str]:
-        dissenters = self.given("disagree")
-        return [who for who in dict.fromkeys([*self.authors, *self.given("agree")]) if who not in dissenters]
+        dissenters = self.given("disagree") | self.given("unsure")
+        return [
+            who for who in dict.fromkeys([*self.authors, *self.given("agree")]) if who not in dissenters
+        ] or self.authors[:1]
 
 
 def _points(findings: Sequence[Finding]) -> list[Point]:
@@ -118,7 +131,7 @@ def council_sections(records: Iterable[e.Record]) -> list[str]:
         ],
         "Members": [_member_line(member) for member in members],
     }
-    unchecked = [] if any(m.check for m in members) else ["_The findings were not cross-checked._"]
+    unchecked = [] if any(m.check and m.check.verdicts for m in members) else ["_The findings were not cross-checked._"]
     return [*unchecked, *(listed(label, lines) for label, lines in lists.items() if lines)]
 
 
@@ -144,6 +157,8 @@ def _line(point: Point, size: int) -> str:
         credit.append(f"unsure: {', '.join(unsure)}")
     text = quoted_line(point.findings[0].text, FINDING_WIDTH)
     lines = [f"{text} ({len(point.supporters)} of {size}; {'; '.join(credit)})"]
+    others = dict.fromkeys((f.author.label, f.text) for f in point.findings if f.text != point.findings[0].text)
+    lines += [f"  - as {who} put it: {quoted_line(text, WORDING_WIDTH)}" for who, text in others]
     if dissent := point.given("disagree"):
         for verb, verdicts in (("disagrees", dissent), ("agrees", point.given("agree"))):
             lines += [f"  - {who} {verb}: {quoted_line(v.evidence, EVIDENCE_WIDTH)}" for who, v in verdicts.items()]
@@ -161,8 +176,8 @@ def _member_line(member: Member) -> str:
         f"cost {dollars(None if None in costs else sum(filter(None, costs)))}",
     ]
     if member.checker_id and not (member.check and member.check.verdicts):
-        why = member.check.reason if member.check else None
-        facts.append("gave no verdicts" + (f" ({quoted_line(why, 120)})" if why else ""))
+        why = (member.check and member.check.reason) or "what it said instead may dissent"
+        facts.append(f"gave no verdicts ({quoted_line(why, 120)}: `sidecar read {member.checker_id}`)")
     if ended.files:
         facts.append(f"changed {counted(len(ended.files), 'file')} in its copy: `sidecar apply {member.id}`")
     return f"{member.model}: {'; '.join(facts)}; `sidecar read {member.id}`"

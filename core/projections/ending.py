@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from sidecar.core import events as e
 from sidecar.core.projections.changes import modified_files
+from sidecar.core.projections.conflicts import conflicts_of
 from sidecar.core.projections.conversation import Conversation
 from sidecar.core.projections.fold import report_of
 from sidecar.core.projections.session import total_usage
@@ -33,6 +34,12 @@ def loose_ends(conversation: Conversation, wishes: Wishes) -> list[e.Event]:
     ]
 
 
+def closes_a_run(event: e.Event) -> bool:
+    """Whether it may have been logged by whoever found the worker dead, long after it died."""
+    interrupted = isinstance(event, e.ToolFinished) and event.outcome == "interrupted"
+    return interrupted or isinstance(event, e.ApprovalAnswered | e.ChildEnded)
+
+
 def word_to_parent(records: Sequence[e.Record], session: Session, ended: e.Ended) -> e.ChildEnded:
     report, is_final = report_of(records)
     counts = session.role == "member" and is_final
@@ -44,10 +51,12 @@ def word_to_parent(records: Sequence[e.Record], session: Session, ended: e.Ended
     }
     return e.ChildEnded(
         child_id=session.id,
+        model=session.model,
         status=ended.status,
         reason=ended.reason,
         usage=total_usage(session),
         files=tuple(modified_files(records)),
+        conflicts=tuple(conflicts_of(records)),
         findings=_itemised(report.findings) if counts else (),
         recommendations=report.recommendations if counts else (),
         verdicts=tuple(verdicts.values()),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 
 from sidecar.core import events as e
 from sidecar.core.projections.changes import modified_files
@@ -49,11 +50,17 @@ def render_fold(records: Sequence[e.Record], session: Session) -> str:
 
 
 def report_of(records: Sequence[e.Record]) -> tuple[Report, bool]:
-    """The newest of the model's fold and its last complete reply, and whether that is a fold."""
+    """The model's report as it stands, and whether it meant that as its last word."""
     answer_seq, answer = Conversation.of(records).last_answer()
-    for record in reversed(records[answer_seq:]):
+    for record in reversed(records):
+        if isinstance(record.event, e.Started) and record.seq < answer_seq:
+            break
         if isinstance(record.event, e.Folded):
-            return record.event.report, True
+            report = record.event.report
+            if record.seq > answer_seq:
+                return report, True
+            # A message made the run go on. What the model answers to that must not cost it its report.
+            return report.model_copy(update={"findings": (*report.findings, f"Added afterwards: {answer}")}), False
     return Report(findings=(answer,) if answer else ()), False
 
 
@@ -99,7 +106,7 @@ def _ending(records: Sequence[e.Record], session: Session, fork: e.Forked) -> li
             [line + (f" ({times} times)" if times > 1 else "") for line, times in failures.items()], MOST_LINES
         ),
         "Unconfirmed References": _first([quoted_line(reference) for reference in references], MOST_LINES),
-        "Notes": [quoted_line(note, 500) for note in dict.fromkeys([*notes, *_notes(events, session, fork)])],
+        "Notes": [quoted_line(note, 500) for note in dict.fromkeys([*notes, *_notes(records, session, fork)])],
     }
     tokens = f"{session.tokens('input'):,} tokens in, {session.tokens('output'):,} out"
     return [
@@ -114,8 +121,11 @@ def _flags(session: Session) -> str:
     return " --no-ui" if session.mode == "headless" else ""
 
 
-def _notes(events: Sequence[e.Event], session: Session, fork: e.Forked) -> list[str]:
-    notes = []
+def _notes(records: Sequence[e.Record], session: Session, fork: e.Forked) -> list[str]:
+    notes, events = [], [record.event for record in records]
+    since_asked = takewhile(lambda record: not isinstance(record.event, e.ModelAsked), reversed(records))
+    if unheard := [r for r in since_asked if isinstance(r.event, e.MessageSent) and r.actor != "worker"]:
+        notes.append(f"{counted(len(unheard), 'message')} never reached the model; a resume delivers that.")
     if fork.engine != "builtin":
         notes.append(f"Engine: {fork.engine}")
     answered_by = dict.fromkeys(event.answered_by for event in events if isinstance(event, e.ModelReplied))

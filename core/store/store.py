@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from sidecar.core.store.writer import Writer
     from sidecar.core.values import Actor
 
-CRASHED = "The worker died before the session ended (it was killed, or the machine restarted)."
+CRASHED = "The worker died before the session ended (it was killed, the disk was full, or the machine restarted)."
 
 
 def open_store() -> Store:
@@ -154,14 +154,16 @@ class Store:
 
     def _record_crash(self, session_id: str) -> bool:
         """Whether nobody holds the session. If it still shows as running then, it has crashed."""
-        from sidecar.core.store.life import holding
+        from sidecar.core.store.life import is_held
 
-        with holding(session_id) as abandoned:
-            if abandoned:
-                with self.writing(session_id, "worker", str) as writer:
-                    if writer.exists and writer.session.running:
-                        writer.end("crashed", CRASHED)
-            return abandoned
+        if is_held(session_id):
+            return False
+        with self.writing(session_id, "worker", str) as writer:
+            if writer.exists and writer.session.running:
+                if is_held(session_id):  # It was resumed while we waited for our turn.
+                    return False
+                writer.end("crashed", CRASHED)
+        return True
 
     def _select(self, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Session]:
         query = (

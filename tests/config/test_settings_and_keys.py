@@ -24,7 +24,7 @@ def test_an_update_keeps_unknown_keys_and_saves_only_choices(save):
     ("content", "cause"),
     [
         (b'{\n"default": "gpt",\n}', "line [23]"),
-        (b"[]", "must be an object"),
+        (b"[]", "must hold a JSON object"),
         ("{}".encode("utf-16"), "UTF-8"),
         (b'{"passEnv": "A"}', "passEnv must be a list"),
         (b'{"providers": {"lab": {}}}', "providers.lab.baseUrl"),

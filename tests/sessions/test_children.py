@@ -115,7 +115,7 @@ def test_a_council_counts_agreement_from_verdicts_and_keeps_dissent(sidecar, pro
     agreed, disputed, alone = (
         fold.split(f"**{label}:**\n")[1].split("\n\n")[0] for label in ("Agreed", "Disputed", "Only One Saw")
     )
-    assert agreed.count("\n") == 0 and "3 of 3" in agreed and "confirmed by gamma" in agreed
+    assert "as alpha put it: Rounding is wrong" in agreed and "3 of 3" in agreed and "confirmed by gamma" in agreed
     assert "Slow sum (2 of 3" in disputed and "gamma disagrees: gamma looked" in disputed
     assert "Naming is poor (1 of 3; raised by gamma; unsure: alpha)" in alone
     members, checkers = provider.requests[:3], provider.requests[3:]
@@ -163,3 +163,45 @@ def test_a_message_and_a_fold_reach_a_councils_members(sidecar, provider):
     sidecar("send", session, "MIND THE TAX")
     assert "Summed up" in sidecar("fold", session).stdout
     assert ["MIND THE TAX" in request.text for request in provider.requests] == [False] * 3 + [True] * 3
+
+
+def test_a_subagents_conflict_is_in_its_parents_fold(sidecar, provider, cart):
+    def overwrite(_):
+        cart.write_text("theirs")
+        return call("write", path="cart.py", content="ours")
+
+    provider.script(call("subagent", agent="general", prompt="Edit"), call("read", path="cart.py"), overwrite)
+    assert "**FILE CONFLICT WARNING**\n- cart.py: changed after its child" in sidecar.start().stdout
+
+
+def test_a_parent_that_folds_early_still_gets_its_childs_last_word(sidecar, provider):
+    looking = Reply("CHILD'S LAST WORD", calls=[Call("glob", {"pattern": "*"})])
+    provider.script(call("subagent", agent="explore", prompt="Look"), looking, Hang())
+    session = sidecar.detach()
+    provider.wait_for(3)
+    sidecar("fold", session)
+    assert "CHILD'S LAST WORD" in provider.requests[3].tool_results[0]
+
+
+def test_a_checker_is_held_to_real_verdicts_and_a_resume_keeps_them(sidecar, provider):
+    dissent = {"verdict": "disagree", "evidence": "NOT SO"}
+    provider.script("A claim", "I disagree", call("fold", verdicts=[dissent | {"finding": 9}]), when="x/alpha")
+    provider.script(call("fold", verdicts=[dissent | {"finding": 2}]), when="x/alpha")
+    provider.script("B claim", call("fold", verdicts=[{"finding": 1, "verdict": "agree"}]), when="x/beta")
+    done = sidecar("council", "--models", "openrouter/x/alpha,openrouter/x/beta", "--prompt", "Review", "--json")
+    assert "alpha disagrees: NOT SO" in json.loads(done.stdout)["fold"]
+    assert "alpha disagrees: NOT SO" in sidecar("resume", json.loads(done.stdout)["id"]).stdout
+    assert len(provider.requests) == 6
+
+
+def test_a_message_to_a_council_resumes_the_members_that_have_finished(sidecar, provider):
+    gate = threading.Event()
+    provider.script(Reply("Slow answer", hold=gate), when="x/gamma")
+    provider.respond = lambda request: f"Taxed by {request.model}" if "TAX" in request.text else "Early answer"
+    options = ("--models", MODELS, "--prompt", "Review", "--no-cross-check", "--detach")
+    session = sidecar("council", *options).stdout.strip()
+    eventually(lambda: len(sidecar.events(session, "ChildEnded")) == 2)
+    sidecar("send", session, "Mind the TAX")
+    eventually(lambda: len(sidecar.events(session, "ChildEnded")) == 4)
+    gate.set()
+    assert sidecar("wait", session).stdout.count("Taxed by") == 3

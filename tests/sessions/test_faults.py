@@ -170,3 +170,18 @@ def test_the_prefix_of_requests_stays_the_same_from_turn_to_turn(sidecar, provid
     sidecar.start("--model", model)
     _, second, third = provider.requests
     assert third.text.startswith(second.text) and third.body["tools"] == second.body["tools"]
+
+
+def test_a_wait_that_outlasts_the_time_limit_is_an_error_with_its_cause(sidecar, provider):
+    provider.script(HttpError(429, "SLOW DOWN", retry_after=200))
+    assert "SLOW DOWN" in sidecar.start("--timeout", 2, expect=3).stdout
+
+
+def test_a_message_too_large_for_the_window_is_cut_and_later_results_are_not(sidecar, provider, project):
+    session = sidecar.start().id
+    provider.window = 6000
+    sidecar("resume", session, "--no-ui", "--prompt", "word " * 20_000)
+    provider.window = None
+    provider.script(call("bash", command="seq 6000; exit 3"))
+    sidecar("resume", session, "--no-ui")
+    assert "\n3000\n" in provider.requests[-1].tool_results[0] and "[exit code 3]" in provider.requests[-1].text

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from tests.support.program import eventually
-from tests.support.provider import Call, Hang, Reply, call
+from tests.support.provider import Call, Hang, HttpError, Reply, call
 from tests.support.transcripts import Transcript
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send these signals")
@@ -176,3 +176,23 @@ def test_a_start_waits_out_a_write_lock_held_for_eight_seconds(sidecar, home):
     time.sleep(8)
     other.close()
     assert "**Status:** complete" in start.communicate()[0]
+
+
+def test_an_answer_to_a_late_message_does_not_replace_the_report(sidecar, provider):
+    gate = threading.Event()
+    provider.script(Reply("Here it is", calls=[Call("fold", {"findings": "THE REPORT"})], hold=gate), "Noted.")
+    session = sidecar.detach()
+    provider.wait_for(1)
+    sidecar("send", session, "Thanks")
+    gate.set()
+    assert "- THE REPORT\n- Added afterwards: Noted." in sidecar("wait", session).stdout
+
+
+def test_the_old_models_failure_does_not_end_a_session_that_has_switched(sidecar, provider):
+    gate = threading.Event()
+    provider.script(lambda _: (gate.wait(), HttpError(401))[1])
+    session = sidecar.detach()
+    provider.wait_for(1)
+    sidecar("send", session, "--model", "deepseek/deepseek-v4-pro")
+    gate.set()
+    sidecar("wait", session)

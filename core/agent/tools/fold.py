@@ -1,5 +1,7 @@
 """The fold tool, by which a model hands in its report or, in a council's cross-check, its verdicts."""
 
+import re
+
 from sidecar.core import events as e
 from sidecar.core.agent.referee import latest_results
 from sidecar.core.agent.run import Run
@@ -23,6 +25,9 @@ def fold_tools(run: Run) -> list[Tool]:
         return "Folded."
 
     async def give_verdicts(call: ToolCall, given: Verdicts) -> str:
+        last = int(re.findall(r"^(\d+)\. ", run.fork.briefing, re.MULTILINE)[-1])
+        if not given.verdicts or not all(1 <= verdict.finding <= last for verdict in given.verdicts):
+            raise ToolFailed(f"Give verdicts, each on a finding by its number, from 1 to {last}.")
         lines = tuple(f"Finding {verdict.finding}: {verdict.verdict}. {verdict.evidence}" for verdict in given.verdicts)
         summary = Report(title="Cross-check", task="Check the other members' findings.", findings=lines)
         await run.journal.log(e.VerdictsGiven(verdicts=tuple(given.verdicts)), e.Folded(report=summary))

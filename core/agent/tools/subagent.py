@@ -5,6 +5,7 @@ import asyncio
 from sidecar.core.agent.agents import find_agent
 from sidecar.core.agent.children import Children
 from sidecar.core.agent.forks import require_room_for_subagent
+from sidecar.core.agent.results import log_result
 from sidecar.core.agent.rights import exceeds
 from sidecar.core.agent.run import Run
 from sidecar.core.agent.spawn import new_session_id
@@ -50,6 +51,7 @@ def subagent_tools(run: Run, children: Children | None) -> list[Tool]:
             raise ToolRefused(str(error)) from error
         except asyncio.CancelledError:
             await children.abort("Its parent was stopped.", child_id)
+            await log_result(run, call, "interrupted", Output(store.fold(child_id) or "It never started."))
             raise
         return Output(store.fold(child_id) or "", failed=store.session(child_id).status != "complete")
 

@@ -118,7 +118,9 @@ class BuiltinEngine:
         usage = await self._priced(connection, fault.usage, "") if fault.usage else None
         connection.failures += 1
         wait = await self._remedy(connection, fault) if connection.failures < TRIES else None
-        if wait is None:
+        if self._journal.session.model != connection.route.name:
+            wait = 0
+        if wait is None or wait > self._run.seconds_left > 0:
             tries, connection.failures = connection.failures, 0
             if usage:
                 await self._journal.log(e.RequestFailed(message=fault.message, usage=usage))

@@ -13,7 +13,7 @@ from sidecar.core.context.tokens import estimate_tokens
 
 DROPPED = "[This old result was dropped to fit the window. Call the tool again if you need it.]"
 _TOKENS_PER_MESSAGE = 10
-_LEAST_RESULT_CHARS = 400
+_LEAST_CLIPPED_CHARS, _MOST_CLIPPED_CHARS = 500, 1_024_000
 
 
 class History:
@@ -63,11 +63,11 @@ class History:
                     break
                 further = trim.model_copy(update={"replies_through": record.seq})
                 excess, trim = excess - saved(record, further), further
-        newest = [record for record in records if record.seq > latest and isinstance(record.event, e.ToolFinished)]
-        chars = trim.result_chars or 32_000
-        while excess > 0 and newest and (chars := chars // 2) >= _LEAST_RESULT_CHARS:
-            further = trim.model_copy(update={"result_chars": chars})
-            if gain := sum(saved(record, further) for record in newest):
+        kept = [record for record in records[1:] if not isinstance(record.event, e.ModelReplied)]
+        chars = _MOST_CLIPPED_CHARS
+        while excess > 0 and kept and (chars := chars // 2) >= _LEAST_CLIPPED_CHARS:
+            further = trim.model_copy(update={"clipped_chars": chars, "clipped_through": max(r.seq for r in kept)})
+            if (gain := sum(saved(record, further) for record in kept)) > 0:
                 excess, trim = excess - gain, further
         cut_background(0)
         return None if trim == current else trim
@@ -92,8 +92,12 @@ class History:
         if isinstance(event, e.Forked):
             dropped = ["[Sidecar: your earliest steps were dropped to fit the window.]"] if trim.replies_through else []
             return UserMessage([*opening_message(event, self._blob, trim.context_chars), *dropped])
+
+        def fitted(text: str) -> str:
+            return clip(text, trim.clipped_chars) if record.seq <= trim.clipped_through else text
+
         if isinstance(event, e.MessageSent):
-            return UserMessage(message_content(event, self._blob))
+            return UserMessage([fitted(p) if isinstance(p, str) else p for p in message_content(event, self._blob)])
         if record.seq <= trim.replies_through:
             return None
         if isinstance(event, e.ModelReplied):
@@ -101,7 +105,7 @@ class History:
         assert isinstance(event, e.ToolFinished)
         if record.seq <= trim.results_through and (event.parts or len(event.output) > len(DROPPED)):
             return ToolResult(event.call_id, event.name, event.outcome, DROPPED)
-        output = clip(event.output, trim.result_chars) if trim.result_chars else event.output
+        output = fitted(event.output) + ("" if event.exit_code is None else f"\n[exit code {event.exit_code}]")
         media = [piece for piece in content_of(event.parts, self._blob) if isinstance(piece, Media)]
         return ToolResult(event.call_id, event.name, event.outcome, output, media)
 
