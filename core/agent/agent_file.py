@@ -67,6 +67,8 @@ class AgentFile:
             raise Refused(f"{self._path} is not UTF-8 text. Save it as UTF-8.") from error
 
     def _split(self, text: str) -> tuple[Node | None, str]:
+        if not text.strip():  # It would be an agent with every right.
+            raise Refused(f"{self._path} is empty. Write the agent's prompt in it.")
         if not text.lstrip().startswith("---"):
             return None, text.strip()
         parts = re.split(r"^---[ \t]*$", text, maxsplit=2, flags=re.MULTILINE)

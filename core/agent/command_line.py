@@ -4,6 +4,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 
 # Quoting that can hide no command. `$'` is matched only so that it is left in view.
 _QUOTED = re.compile(r"""\$'|\\.|'[^']*'|"(?:\\.|\$(?![({\[])|[^"\\$`])*+"|["']""", re.DOTALL)
@@ -15,6 +16,7 @@ _WRAPPERS = ("sudo", "doas", "env", "command", "builtin", "exec", "time", "timeo
 _SHELLS = ("sh", "bash", "zsh", "dash", "eval")
 _MOST_WORDS_SKIPPED = 12
 _MOST_SHELLS_NESTED = 3
+_LONGEST_PARSED = 20_000  # shlex takes quadratic time on a long word.
 
 
 def commands_in(line: str) -> list[str]:
@@ -35,11 +37,7 @@ def commands_in(line: str) -> list[str]:
 
 def plain_forms(command: str, depth: int = 0) -> Iterator[str]:
     """What a command may come to without its quotes, folder, variables and wrappers such as `sudo` or `sh -c`."""
-    command = command.replace("\\\n", "")
-    try:
-        words = shlex.split(command)
-    except ValueError:
-        words = re.sub(r"""["'\\]""", "", command).split()
+    words = _unquoted_words(command.replace("\\\n", ""))
     wrapped = False
     for index, word in enumerate(words[:_MOST_WORDS_SKIPPED]):
         program, rest = word.rpartition("/")[2], words[index + 1 :]
@@ -52,6 +50,13 @@ def plain_forms(command: str, depth: int = 0) -> Iterator[str]:
         wrapped = wrapped or program in _WRAPPERS
         if not (wrapped or re.match(r"\w+=|\d*[<>]", word)):
             return
+
+
+def _unquoted_words(command: str) -> list[str]:
+    if len(command) <= _LONGEST_PARSED:
+        with suppress(ValueError):
+            return shlex.split(command)
+    return re.sub(r"""["'\\]""", "", command).split()
 
 
 def words_of(command: str) -> list[str]:

@@ -98,6 +98,12 @@ def test_a_project_cannot_replace_a_built_in_agent_or_reach_outside(project, hom
     assert "link" not in list_agents(project)
 
 
+def test_an_empty_file_is_not_an_agent_with_every_right(project):
+    save(project / ".opencode", "\n")
+    with pytest.raises(Refused, match="is empty"):
+        find_agent("review", project)
+
+
 def test_an_unknown_agent_lists_those_that_exist_even_beside_a_broken_file(project):
     save(project / ".opencode", "---\nnever closed")
     with pytest.raises(Refused, match="chat, plan, explore, build, general, review"):

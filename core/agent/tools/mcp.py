@@ -6,7 +6,7 @@ from sidecar.core.agent.run import Run
 from sidecar.core.agent.tools.base import Tool
 from sidecar.core.hosts.inherited import find_servers
 
-PATIENCE_SECONDS = 2  # How long servers may hold up the first request.
+PATIENCE_SECONDS = 1.8  # With the work around it, servers hold up the first request for two seconds at most.
 
 
 async def mcp_tools(run: Run) -> list[Tool]:
