@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sidecar.core.agent.tools.base import Output
-from sidecar.core.hosts.json_files import Document, table_in
+from sidecar.core.json_files import Document, table_in
 from sidecar.core.values import Outcome, ToolCall
 
 # The protocol's kinds of tool, by the permission that each needs. Any other kind may do anything.

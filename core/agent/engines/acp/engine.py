@@ -14,7 +14,7 @@ from sidecar.core.agent.run import Run
 from sidecar.core.agent.tracking import Tracker
 from sidecar.core.config.resolve import resolve_model
 from sidecar.core.errors import Refused
-from sidecar.core.hosts.json_files import table_in
+from sidecar.core.json_files import table_in
 
 STOP_SECONDS = 5
 ABORT_SECONDS = 0.25

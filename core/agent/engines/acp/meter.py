@@ -7,7 +7,7 @@ from sidecar.core.agent.engines.acp.session import EngineSession
 from sidecar.core.agent.run import Run
 from sidecar.core.config.prices import cost_of
 from sidecar.core.context.tokens import estimate_tokens
-from sidecar.core.hosts.json_files import Document
+from sidecar.core.json_files import Document
 from sidecar.core.values import Usage
 
 

@@ -15,8 +15,7 @@ from sidecar.core.config.providers import PROVIDERS
 from sidecar.core.config.route import Route
 from sidecar.core.errors import Refused
 from sidecar.core.files import write_atomically
-from sidecar.core.hosts.json_files import Document, table_in
-from sidecar.core.json_files import parse_json, read_json
+from sidecar.core.json_files import Document, parse_json, read_json, table_in
 from sidecar.core.paths import make_private, session_dir
 from sidecar.core.values import Agent
 

@@ -15,7 +15,7 @@ from sidecar.core.agent.engines.acp.calls import Call
 from sidecar.core.agent.engines.base import EngineFailed
 from sidecar.core.agent.reaper import Reaper
 from sidecar.core.agent.tasks import cancel, first
-from sidecar.core.hosts.json_files import Document, table_in
+from sidecar.core.json_files import Document, table_in
 from sidecar.core.text import one_line
 
 ANSWER_SECONDS = 120  # For anything but a prompt. A first start may install plug-ins.

@@ -10,7 +10,7 @@ from sidecar.core.agent.instructions import prompt
 from sidecar.core.agent.messages import Content, as_text, message_content, opening_message
 from sidecar.core.agent.run import Run
 from sidecar.core.context.clip import clip
-from sidecar.core.hosts.json_files import Document
+from sidecar.core.json_files import Document
 from sidecar.core.values import Verdict
 
 RETOLD_RESULT_CHARS = 4000

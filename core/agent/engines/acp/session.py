@@ -17,7 +17,7 @@ from sidecar.core.agent.run import Run
 from sidecar.core.config.providers import PROVIDERS
 from sidecar.core.config.route import Route
 from sidecar.core.hosts.inherited import find_servers
-from sidecar.core.hosts.json_files import Document, table_in
+from sidecar.core.json_files import Document, table_in
 from sidecar.core.values import Thinking
 from sidecar.core.version import VERSION
 
