@@ -14,7 +14,6 @@ from sidecar.core.values import Change, Part, ToolCall
 class Message:
     text: str
     parts: tuple[Part, ...]
-    queued: bool = False  # The model has not been given it yet.
 
 
 @dataclass
@@ -40,12 +39,13 @@ class Chat(Projection):
     def __init__(self) -> None:
         self.entries: list[Entry] = []
         self.changed: set[int] = set()  # The places of entries that are new or altered. A viewer clears it.
+        self.queued: list[Message] = []  # They take their place when the model is given them.
         self.children: list[str] = []
         self.context_at = ""  # When the parent conversation was last read.
         self.settled = 0  # Streamed text that began before this event is in the log, or was given up.
         self._calls: dict[str, tuple[int, ToolUse]] = {}
         self._questions: dict[int, str] = {}
-        self._queued: list[tuple[int, Message]] = []
+        self._stopping = False
 
     def apply(self, record: e.Record) -> None:
         event = record.event
@@ -56,16 +56,19 @@ class Chat(Projection):
                 self.context_at = record.at
                 self._add(Message(event.briefing, event.attachments))
             case e.MessageSent(kind="user"):
-                message = Message(event.text, event.parts, queued=True)
-                self._queued.append((self._add(message), message))
+                self.queued.append(Message(event.text, event.parts))
             case e.MessageSent(kind="refresh"):
                 self.context_at = record.at
                 self._add(Note("Caught up with the main conversation"))
             case e.ModelAsked():
-                for place, message in self._queued:
-                    message.queued = False
-                    self.changed.add(place)
-                self._queued = []
+                for message in self.queued:
+                    self._add(message)
+                self.queued, self._stopping = [], False
+            case e.StopRequested():
+                self._stopping = True
+            case e.Paused() if self._stopping:  # After the part of the reply that had come.
+                self._stopping = False
+                self._add(Note("Stopped"))
             case e.ModelReplied():
                 if event.text.strip() or event.reasoning.strip():
                     self._add(event)
@@ -120,8 +123,6 @@ def _note(event: e.Event) -> Note | None:
             return Note(event.reason or headline(event), "error")
         case e.Ended():
             return Note(event.reason or "Folded")
-        case e.StopRequested():
-            return Note("Stopped")
         case e.ChangesMoved():
             clashes = f"; left alone: {', '.join(event.clashes)}" if event.clashes else ""
             return Note(f"{headline(event)} in {counted(len(event.changes), 'file')}{clashes}")

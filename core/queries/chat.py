@@ -36,12 +36,12 @@ class Describer:
         return redactor_for(Path(self._fork.project))
 
     def entries(self, chat: Chat, places: Iterable[int]) -> list[Json]:
-        return [{"place": place, **self._entry(chat.entries[place])} for place in places]
+        return [{"place": place, **self.entry(chat.entries[place])} for place in places]
 
-    def _entry(self, entry: Entry) -> Json:
+    def entry(self, entry: Entry) -> Json:
         match entry:
             case Message():
-                return {"kind": "message", "text": entry.text, "queued": entry.queued, "parts": _parts(entry.parts)}
+                return {"kind": "message", "text": entry.text, "parts": _parts(entry.parts)}
             case e.ModelReplied():
                 said = entry.model_dump(include={"model", "text", "reasoning", "finish"})
                 return {"kind": "reply", "endsTurn": not entry.calls, **said}

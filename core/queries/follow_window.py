@@ -82,6 +82,7 @@ class _Followed:
             if records:
                 places = sorted(self.chat.changed)[-PAGE if first else 0 :]
                 news["entries"] = self._describer.entries(self.chat, places)
+                news["queued"] = [self._describer.entry(message) for message in self.chat.queued]
             if (self.busy and self._live_has_moved()) or records:
                 news["live"] = self._live()
         self.chat.changed.clear()

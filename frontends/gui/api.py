@@ -1,13 +1,12 @@
 """What the page may ask for: each call is a JSON object of named arguments, passed on to a command or a query."""
 
 import asyncio
-import base64
 import dataclasses
 import json
 from collections.abc import Callable
 from typing import Any, Literal
 
-from pydantic import ValidationError, validate_call
+from pydantic import Base64Bytes, ValidationError, validate_call
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
@@ -34,7 +33,8 @@ class Calls:
         window = self._window
         return {
             "native": window.shell is not None,
-            "owns": list(window.attendance.sessions),
+            "owns": window.owns,
+            "attends": list(window.attendance.sessions),
             "cwd": window.cwd,
             "thinkingLevels": THINKING,
             "update": update_notice(),
@@ -74,8 +74,8 @@ class Calls:
 
     # Steering
 
-    def send(self, session: str, text: str, attachments: list[tuple[str, str]]) -> None:
-        steer.send(session, "gui", text=text, attachments=[(name, base64.b64decode(b)) for name, b in attachments])
+    def send(self, session: str, text: str, attachments: list[tuple[str, Base64Bytes]]) -> None:
+        steer.send(session, "gui", text=text, attachments=attachments)
 
     def switch(self, session: str, model: str | None = None, thinking: str | None = None) -> None:
         steer.send(session, "gui", model=model, thinking=thinking)

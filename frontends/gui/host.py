@@ -27,7 +27,7 @@ def main(place: str, position: str, owns: str | None, cwd: str | None, show: boo
     gc.freeze()
     gc.set_threshold(50_000)
     gc.enable()
-    serve(listener, Window(origin, token, url, cwd, show, shell), owns)
+    serve(listener, Window(origin, token, url, owns, cwd, show, shell))
 
 
 if __name__ == "__main__":

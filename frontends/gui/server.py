@@ -26,7 +26,7 @@ from sidecar.frontends.gui.window import Window
 logger = logging.getLogger("sidecar.window")
 
 
-def serve(listener: socket.socket, window: Window, owns: str | None) -> None:
+def serve(listener: socket.socket, window: Window) -> None:
     set_up_logging(data_dir() / "window.log")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: setattr(window, "closed", True))
@@ -34,12 +34,12 @@ def serve(listener: socket.socket, window: Window, owns: str | None) -> None:
         Guard(_app(window), window.token), log_config=None, lifespan="off", ws="none", proxy_headers=False
     )
     try:
-        if owns:
-            window.attendance.take(owns)
+        if window.owns:
+            window.attendance.take(window.owns)
         loop = asyncio.new_event_loop()
         serving = loop.create_task(_Server(config).serve([listener]))
         serving.add_done_callback(lambda _: setattr(window, "closed", True))
-        loop.run_until_complete(window.until_closed(owner=bool(owns)))
+        loop.run_until_complete(window.until_closed())
     except Exception:
         logger.exception("The window failed")
     finally:

@@ -44,8 +44,13 @@ def _next_line(feed: Feed) -> str | None:
     for own in news.values():
         with_markup([*own.get("entries", ()), *filter(None, [own.get("live")])])
         if fold := own.get("state", {}).get("fold"):
-            own["state"]["foldHtml"] = render(fold.partition("\n---\n")[2])  # The toolbar shows what its header says.
+            own["state"]["foldHtml"] = _fold_html(fold)
     return json.dumps({"news": news}) + "\n" if news else None
+
+
+def _fold_html(fold: str) -> str:
+    """Without the header, which the toolbar shows, and with each label set apart from a list before it."""
+    return render(fold.partition("\n---\n")[2].replace("\n**", "\n\n**"))
 
 
 def with_markup(entries: list[Json]) -> list[Json]:

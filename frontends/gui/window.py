@@ -14,7 +14,7 @@ from sidecar.core.commands.attendance import Attendance
 from sidecar.core.commands.options import grace_seconds
 
 LOOK_SECONDS = 0.25
-RELOAD_SECONDS = 3  # Enough for a page to come back.
+RELOAD_SECONDS = 5  # Enough for a page to come back.
 WEB_VIEW_SECONDS = 30  # One that has shown nothing by then gives way to the browser.
 TICKET_SECONDS = 120
 
@@ -24,6 +24,7 @@ class Window:
     origin: str
     token: str = field(repr=False)
     url: str = field(repr=False)
+    owns: str | None  # The session that it was opened for, if that depends on it.
     cwd: str | None
     on_screen: bool
     shell: subprocess.Popen[bytes] | None
@@ -46,7 +47,7 @@ class Window:
     def redeem(self, ticket: str) -> bool:
         return time.monotonic() < self._tickets.pop(ticket, 0)
 
-    async def until_closed(self, *, owner: bool) -> None:
+    async def until_closed(self) -> None:
         if self.on_screen and not self.shell:
             self._open_browser()
         while not self.closed:
@@ -55,7 +56,7 @@ class Window:
             unseen = 0 if self._pages else time.monotonic() - self._last_seen
             if self.shell:
                 self._look_at_shell(self.shell.poll(), unseen)
-            if owner and not self.attendance.sessions and unseen > RELOAD_SECONDS:
+            if self.owns and not self.attendance.sessions and unseen > RELOAD_SECONDS:
                 return
             if unseen > grace_seconds() and not self.attendance.watched_elsewhere():
                 return

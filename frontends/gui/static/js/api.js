@@ -1,6 +1,7 @@
 // Talking to the window's server. The token and the current view live in the address's fragment.
 
 const RECONNECT_MS = 1000;
+export const CLOSED = "This window has closed. Run `sidecar open` for a new one.";
 
 export const place = () => new URLSearchParams(location.hash.slice(1));
 const token = place().get("token") ?? "";
@@ -16,7 +17,7 @@ async function request(path, options) {
   try {
     response = await fetch(`/api/${path}`, { ...options, headers: { Authorization: `Bearer ${token}` } });
   } catch {
-    throw new Error("This window has closed. Run `sidecar open` for a new one.");
+    throw new Error(CLOSED);
   }
   if (!response.ok) throw new Refusal((await response.json()).error);
   return response;
@@ -47,7 +48,7 @@ export async function follow(session, signal, hear) {
 async function* messagesOf(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
-  for (let piece; !(piece = await reader.read()).done; ) {
+  for (let piece; !(piece = await reader.read()).done;) {
     const lines = (rest + piece.value).split("\n");
     rest = lines.pop();
     yield* lines.map((line) => JSON.parse(line));

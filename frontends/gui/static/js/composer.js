@@ -66,8 +66,12 @@ export function composerView(session, onSent) {
 
   function setFiles(chosen) {
     files = chosen;
-    const remove = (file) => iconButton("close", `Remove ${file.name}`, () => setFiles(files.filter((f) => f !== file)));
-    fill(chips, files.map((file) => h("span.chip", preview(file), h("span", file.name), remove(file))));
+    const remove = (file) =>
+      iconButton("close", `Remove ${file.name}`, () => setFiles(files.filter((f) => f !== file)));
+    fill(
+      chips,
+      files.map((file) => h("span.chip", preview(file), h("span", file.name), remove(file))),
+    );
     changed();
   }
 

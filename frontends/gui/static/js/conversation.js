@@ -15,6 +15,7 @@ export class Conversation {
   #top = 0;
   #entries = h(".entries", { role: "log", "aria-label": "Conversation" });
   #streaming = h(".entries");
+  #queued = h(".entries.queued");
   #ending = h(".ending");
   #earlier = button(".quiet.small.earlier", "Show earlier messages", () => this.#loadEarlier(), { hidden: true });
   #newest = iconButton("newest", "Go to the newest message", () => this.toEnd());
@@ -22,7 +23,7 @@ export class Conversation {
   /** `states` holds every followed session by id. With `at`, it shows the past, as of that event. */
   constructor(session, states, at = null) {
     Object.assign(this, { session, states, at });
-    const column = h(".column", this.#earlier, this.#entries, this.#streaming, this.#ending);
+    const column = h(".column", this.#earlier, this.#entries, this.#streaming, this.#queued, this.#ending);
     this.scroller = h(".scroller", { tabindex: 0, onscroll: () => this.#scrolled() }, column);
     this.element = h("section.conversation", this.scroller, this.#newest);
     this.#newest.hidden = true;
@@ -32,10 +33,11 @@ export class Conversation {
     for (const element of [column, this.scroller]) observer.observe(element);
   }
 
-  hear({ entries = [], live, state }) {
+  hear({ entries = [], live, queued, state }) {
     for (const entry of entries) this.#put(entry);
     if (live && this.#live) this.#live.update(live);
     else if (live !== undefined) fill(this.#streaming, (this.#live = live && entryView(live)));
+    if (queued) refill(this.#queued, queued, () => this.#waiting(queued));
     if (state) refill(this.#ending, [state.fold, state.busy && state.activity], () => endingOf(state));
     this.#earlier.hidden = [0, Infinity].includes(this.#first);
   }
@@ -54,6 +56,12 @@ export class Conversation {
     this.#stuck = this.#newest.hidden = true;
     this.scroller.scrollTop = this.scroller.scrollHeight;
     this.#top = this.scroller.scrollTop;
+  }
+
+  #waiting(messages) {
+    const views = messages.map((message) => entryView(message, this.session));
+    views.at(-1)?.append(h("small", "Queued for the model's next step"));
+    return views;
   }
 
   #put(entry) {

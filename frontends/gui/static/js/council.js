@@ -14,7 +14,14 @@ export function memberColumns(stage, council, states, conversations) {
       if (!headers.has(state.id)) {
         headers.set(state.id, h("header"));
         conversations.set(state.id, new Conversation(state.id, states));
-        stage.append(h("section.member", { "aria-label": state.model }, headers.get(state.id), conversations.get(state.id).element));
+        stage.append(
+          h(
+            "section.member",
+            { "aria-label": state.model },
+            headers.get(state.id),
+            conversations.get(state.id).element,
+          ),
+        );
         stage.classList.add("council");
       }
       refill(headers.get(state.id), [state.model, state.status, state.cost], () => [

@@ -45,8 +45,11 @@ export function markdown(element, html) {
   return element;
 }
 
+/** Sidecar's own messages put commands in backticks. */
+export const withCode = (text) => text.split(/`([^`]+)`/).map((piece, n) => (n % 2 ? h("code", piece) : piece));
+
 export function toast(text, tone = "plain") {
-  const element = h(`.toast.${tone}`, { onclick: () => element.remove() }, text);
+  const element = h(`.toast.${tone}`, { onclick: () => element.remove() }, withCode(text));
   const dialog = document.querySelector("dialog[open]"); // It covers everything else.
   dialog?.querySelector(".toast")?.remove();
   (dialog ?? document.getElementById("toasts")).append(element);
@@ -87,7 +90,11 @@ export function dialog(title, ...content) {
       onclose: () => element.remove(),
       onmousedown: (event) => event.target === element && element.close(),
     },
-    h("header", h("h2", title), iconButton("close", "Close", () => element.close())),
+    h(
+      "header",
+      h("h2", title),
+      iconButton("close", "Close", () => element.close()),
+    ),
     content,
   );
   document.body.append(element);
@@ -104,7 +111,12 @@ export function confirmation(title, content, label, work) {
   const cancel = button("", "Cancel", () => element.close());
   const element = dialog(
     title,
-    h("form", { onsubmit: submit }, content, h(".buttons.end", cancel, h("button.primary", { autofocus: true }, label))),
+    h(
+      "form",
+      { onsubmit: submit },
+      content,
+      h(".buttons.end", cancel, h("button.primary", { autofocus: true }, label)),
+    ),
   );
 }
 
@@ -114,7 +126,8 @@ export async function copy(text, source) {
   } catch {
     // Some web views refuse the clipboard API.
     document.addEventListener("copy", (event) => setClipboard(event, text), { once: true });
-    if (!document.execCommand("copy")) return toast("The clipboard is not available. Select the text instead.", "error");
+    if (!document.execCommand("copy"))
+      return toast("The clipboard is not available. Select the text instead.", "error");
   }
   source.textContent = "Copied";
   setTimeout(() => (source.textContent = "Copy"), 1500);
@@ -125,8 +138,12 @@ function setClipboard(event, text) {
   event.preventDefault();
 }
 
-export const empty = (name, title, words) => h(".empty", icon(name), h("h2", title), words && h("p", words));
+export const empty = (name, title, words) => h(".empty", icon(name), h("h2", title), words && h("p", withCode(words)));
 
-export const facts = (rows) => h("dl.facts", rows.filter((row) => row[1]).map(([name, value]) => [h("dt", name), h("dd", value)]));
+export const facts = (rows) =>
+  h(
+    "dl.facts",
+    rows.filter((row) => row[1]).map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
 
 export const statusBadge = (status) => h(`span.status.${status}`, status);

@@ -2,7 +2,7 @@
 
 import { addressOf, post } from "./api.js";
 import { diffView } from "./diff.js";
-import { button, copy, fill, h, markdown, refill, statusBadge } from "./dom.js";
+import { button, copy, fill, h, markdown, refill, statusBadge, withCode } from "./dom.js";
 import { dollars, shortModel, visible } from "./format.js";
 import { icon } from "./icons.js";
 
@@ -26,13 +26,12 @@ export function entryView(entry, session) {
   return { message, reply, tool, note, child }[entry.kind](entry, session);
 }
 
-function message({ text, parts, queued }, session) {
+function message({ text, parts }, session) {
   return h(
-    `article.message${queued ? ".queued" : ""}`,
+    "article.message",
     { "aria-label": "You" },
     partsView(parts, session),
     text && h(".bubble", { dir: "auto" }, text),
-    queued && h("small", "Queued for the model's next step"),
   );
 }
 
@@ -40,7 +39,9 @@ function partsView(parts, session) {
   const view = ({ name, image }) => {
     if (!image) return h("span.chip", icon("file"), h("span", name || "file"));
     const picture = h("img", { alt: name || "image", onload: () => URL.revokeObjectURL(picture.src) });
-    post("image", { session, blob: image }).then(async (response) => (picture.src = URL.createObjectURL(await response.blob())));
+    post("image", { session, blob: image }).then(
+      async (response) => (picture.src = URL.createObjectURL(await response.blob())),
+    );
     return picture;
   };
   return parts.length > 0 && h(".parts", parts.map(view));
@@ -83,7 +84,9 @@ function tool(entry, session) {
     ]);
   const summary = h(
     "summary",
-    state === "running" ? h("span.spinner", { role: "img", "aria-label": "running" }) : icon(TOOL_ICONS[name] ?? "tool"),
+    state === "running"
+      ? h("span.spinner", { role: "img", "aria-label": "running" })
+      : icon(TOOL_ICONS[name] ?? "tool"),
     h("span.name", name),
     h("span.subject", subject),
     outcome && h("span.outcome", outcome),
@@ -98,7 +101,7 @@ function tool(entry, session) {
 }
 
 function note({ text, tone }) {
-  return h(`.note.${tone}`, tone !== "plain" && icon("warning"), h("span", text));
+  return h(`.note.${tone}`, tone !== "plain" && icon("warning"), h("span", withCode(text)));
 }
 
 /** It is filled by `showChild`, from the child's own state. */
@@ -123,14 +126,23 @@ export function showChild(element, states) {
     ];
   };
   const id = element.dataset.child;
-  refill(element, family(id).map((state) => state.seq), () => card(id));
+  refill(
+    element,
+    family(id).map((state) => state.seq),
+    () => card(id),
+  );
 }
 
 export function foldView({ fold, foldHtml }) {
   return h(
     "article.fold.card",
     { "aria-label": "The fold" },
-    h("header", icon("fold"), h("strong", "The fold"), button(".quiet.small", "Copy", ({ target }) => copy(fold, target))),
-    markdown(h(".prose"), foldHtml),
+    h(
+      "header",
+      icon("fold"),
+      h("strong", "The fold"),
+      button(".quiet.small", "Copy", ({ target }) => copy(fold, target)),
+    ),
+    markdown(h(".prose", { tabindex: 0 }), foldHtml),
   );
 }

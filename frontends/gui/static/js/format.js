@@ -5,7 +5,8 @@ const HIDDEN = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u00ad\u061c\u200b\u200e\u200f\u2028
 export const compact = (number) => COMPACT.format(number);
 export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 export const tokensOf = ({ usage }) => `${compact(usage.inputTokens + usage.outputTokens)} tokens`;
-export const secondsSince = (at, until) => Math.max(0, ((until ? Date.parse(until) : Date.now()) - Date.parse(at)) / 1000);
+export const secondsSince = (at, until) =>
+  Math.max(0, ((until ? Date.parse(until) : Date.now()) - Date.parse(at)) / 1000);
 export const timeOfDay = (at) => new Date(at).toTimeString().slice(0, 8);
 
 export function dollars(cost) {
@@ -28,4 +29,5 @@ export const shortModel = (model) =>
     .join(", ");
 
 /** Spells out invisible characters, so that what is approved is what runs. */
-export const visible = (text) => text.replace(HIDDEN, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`);
+export const visible = (text) =>
+  text.replace(HIDDEN, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`);

@@ -1,14 +1,14 @@
 // Shows the view that the address names, and keeps it connected.
 
-import { call, follow, place } from "./api.js";
-import { button, copy, empty, fill, h, iconButton } from "./dom.js";
+import { call, CLOSED, follow, place } from "./api.js";
+import { button, copy, empty, fill, h, iconButton, withCode } from "./dom.js";
 import { sessionView } from "./session.js";
 import { sessionsView } from "./sessions.js";
 import { wizardView } from "./wizard.js";
 
 const root = document.getElementById("view");
-const lost = h(".banner.error", { role: "alert", hidden: true }, "This window has closed. Run `sidecar open` for a new one.");
-let shown;
+const lost = h(".banner.error", { role: "alert", hidden: true }, h("span", withCode(CLOSED)));
+let shown, about;
 
 async function show() {
   shown?.abort();
@@ -16,7 +16,6 @@ async function show() {
   const session = place().get("session");
   const fail = (message) => fill(root, empty("warning", "This cannot be shown", message));
   document.querySelector("dialog[open]")?.close();
-  let about;
   try {
     about = await call("about");
   } catch (error) {
@@ -45,7 +44,13 @@ function updateBanner(notice) {
     words.textContent = `${await call("update")} New windows will use it.`;
     update.remove();
   });
-  const banner = h(".banner", { role: "status" }, words, update, iconButton("close", "Dismiss", () => banner.remove()));
+  const banner = h(
+    ".banner",
+    { role: "status" },
+    words,
+    update,
+    iconButton("close", "Dismiss", () => banner.remove()),
+  );
   return banner;
 }
 
@@ -56,5 +61,11 @@ document.addEventListener("click", ({ target }) => {
 for (const type of ["dragover", "drop"]) {
   addEventListener(type, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
 }
+// A web view has none of a browser's shortcuts.
+addEventListener("keydown", (event) => {
+  if (!about?.native || !(navigator.platform.startsWith("Mac") ? event.metaKey : event.ctrlKey) || event.altKey) return;
+  if (event.key.toLowerCase() === "w") call("close");
+  if (event.key.toLowerCase() === "r") location.reload();
+});
 addEventListener("hashchange", show);
 show();

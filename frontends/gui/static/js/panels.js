@@ -28,19 +28,30 @@ export function panel(session, query, keyOf, render) {
 }
 
 export const contextPanel = (session) =>
-  panel(session, "context", (state) => state.context?.at ?? null, (element, fork) => {
-    const { parent, turns, tokens, leftOut, redactions, project, text } = fork;
-    const summary = facts([
-      ["Project", project],
-      ["Forked from", parent ? `${parent.sessionId} (${parent.foundBy})` : "No conversation"],
-      ["Size", tokens > 0 && `${counted(turns, "turn")}, about ${counted(tokens, "token")}`],
-      ["Left out", tokens > 0 && (leftOut || "Nothing")],
-      ["Redacted", tokens > 0 && (redactions ? counted(redactions, "secret") : "Nothing")],
-    ]);
-    const marked = (piece) => piece.trim().split(REDACTED).map((part, n) => (n % 2 ? h("mark", part) : part));
-    const pieces = text.split(HEADING).map((piece, n) => (n % 2 ? h("h4", piece) : piece.trim() && h("pre", marked(piece))));
-    fill(element, summary, h("h3", "What the model was given"), h(".forked", pieces));
-  });
+  panel(
+    session,
+    "context",
+    (state) => state.context?.at ?? null,
+    (element, fork) => {
+      const { parent, turns, tokens, leftOut, redactions, project, text } = fork;
+      const summary = facts([
+        ["Project", project],
+        ["Forked from", parent ? `${parent.sessionId} (${parent.foundBy})` : "No conversation"],
+        ["Size", tokens > 0 && `${counted(turns, "turn")}, about ${counted(tokens, "token")}`],
+        ["Left out", tokens > 0 && (leftOut || "Nothing")],
+        ["Redacted", tokens > 0 && (redactions ? counted(redactions, "secret") : "Nothing")],
+      ]);
+      const marked = (piece) =>
+        piece
+          .trim()
+          .split(REDACTED)
+          .map((part, n) => (n % 2 ? h("mark", part) : part));
+      const pieces = text
+        .split(HEADING)
+        .map((piece, n) => (n % 2 ? h("h4", piece) : piece.trim() && h("pre", marked(piece))));
+      fill(element, summary, h("h3", "What the model was given"), h(".forked", pieces));
+    },
+  );
 
 export function changesPanel(session) {
   const outcome = h("pre.outcome-text", { role: "status" });
@@ -52,25 +63,30 @@ export function changesPanel(session) {
     };
     return button(style, label, work, { disabled });
   };
-  return panel(session, "changes", (state) => state.seq, (element, changes, state) => {
-    const { patches, canUndo, canRedo, canApply } = changes;
-    const running = state.status === "running";
-    refill(element, [changes, running], () => {
-      if (!patches.length) return empty("edit", "No changes", "Files that this session changes appear here.");
-      const where = canApply ? ", in a private copy" : canRedo ? ", since undone" : "";
-      return [
-        h(
-          ".buttons",
-          h("h3", counted(patches.length, "file") + where),
-          h(".spacer"),
-          canUndo && move("", "Undo", "undo", running),
-          canRedo && move("", "Redo", "redo", running),
-          canApply && move(".primary", "Apply to the project", "apply", running),
-        ),
-        running && h("p.remark", "These can be undone or applied once the session has ended."),
-        outcome,
-        patches.map(diffView),
-      ];
-    });
-  });
+  return panel(
+    session,
+    "changes",
+    (state) => state.seq,
+    (element, changes, state) => {
+      const { patches, canUndo, canRedo, canApply } = changes;
+      const running = state.status === "running";
+      refill(element, [changes, running], () => {
+        if (!patches.length) return empty("edit", "No changes", "Files that this session changes appear here.");
+        const where = canApply ? ", in a private copy" : canRedo ? ", since undone" : "";
+        return [
+          h(
+            ".buttons",
+            h("h3", counted(patches.length, "file") + where),
+            h(".spacer"),
+            canUndo && move("", "Undo", "undo", running),
+            canRedo && move("", "Redo", "redo", running),
+            canApply && move(".primary", "Apply to the project", "apply", running),
+          ),
+          running && h("p.remark", "These can be undone or applied once the session has ended."),
+          outcome,
+          patches.map(diffView),
+        ];
+      });
+    },
+  );
 }

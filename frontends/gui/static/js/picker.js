@@ -7,7 +7,8 @@ import { icon } from "./icons.js";
 
 const MOST_IN_GROUP = 60;
 
-export const switchModel = ({ id, model }) => pickModel("Switch model", model, (name) => call("switch", { session: id, model: name }));
+export const switchModel = ({ id, model }) =>
+  pickModel("Switch model", model, (name) => call("switch", { session: id, model: name }));
 
 export function pickModel(title, current, choose) {
   let catalogue = null;
@@ -24,7 +25,12 @@ export function pickModel(title, current, choose) {
     oninput: show,
     onkeydown,
   });
-  const element = dialog(title, h("label.search", icon("search"), search), list, h("footer", "Prices are for a million tokens, in and out."));
+  const element = dialog(
+    title,
+    h("label.search", icon("search"), search),
+    list,
+    h("footer", "Prices are for a million tokens, in and out."),
+  );
   element.classList.add("picker");
   search.focus();
 
@@ -48,11 +54,12 @@ export function pickModel(title, current, choose) {
       await choose(row.alias ?? row.model);
       element.close();
     });
-    const more = [row.alias && row.model, row.window && `${compact(row.window)} window`];
+    const id = row.model?.replace(/^[^/]*\//, "");
+    const more = [row.alias && id, row.window && `${compact(row.window)} window`];
     const view = h(
       `.option${row.has_key ? "" : ".unusable"}`,
       { id: `model-${options.length}`, role: "option", onclick: pick },
-      h(".words", h("strong", row.alias ?? row.model.replace(/^[^/]*\//, "")), h("small", more.filter(Boolean).join(" · "))),
+      h(".words", h("strong", row.alias ?? id), h("small", more.filter(Boolean).join(" · "))),
       row.model === current && icon("check"),
       h("span.price", priceOf(row)),
     );

@@ -31,7 +31,12 @@ function waiting(state) {
 }
 
 const card = (name, title, ...content) =>
-  h("section.request.card", { role: "alert", "aria-label": title }, h("header", icon(name), h("h2", title), h("span.count")), content);
+  h(
+    "section.request.card",
+    { role: "alert", "aria-label": title },
+    h("header", icon(name), h("h2", title), h("span.count")),
+    content,
+  );
 
 function approval({ asker, question, permission, subject, diff, coversAll }, state) {
   const [title, plural] = PERMISSIONS[permission] ?? [`Allow ${permission}?`];
@@ -41,7 +46,10 @@ function approval({ asker, question, permission, subject, diff, coversAll }, sta
   const covers = coversAll ? `Allows all ${plural} from now on, without asking` : "Allows exactly this from now on";
   const allow = [
     button(".primary", "Allow once", answer("once"), { disabled: true }),
-    button("", coversAll ? `Allow all ${plural} for the session` : "Allow for the session", answer("session"), { title: covers, disabled: true }),
+    button("", coversAll ? `Allow all ${plural} for the session` : "Allow for the session", answer("session"), {
+      title: covers,
+      disabled: true,
+    }),
   ];
   setTimeout(() => allow.forEach((choice) => (choice.disabled = false)), ARMING_MS);
   return card(
@@ -49,12 +57,16 @@ function approval({ asker, question, permission, subject, diff, coversAll }, sta
     title,
     asker.id !== state.id && h("p.remark.asker", `Asked by the subagent “${asker.briefing}”`),
     diff ? diffView({ path: subject, text: diff }) : h("pre.subject", { tabindex: 0 }, visible(subject)),
-    h(".choices", h(".buttons", allow), h("form.inline", { onsubmit: action(answer("deny")) }, reason, h("button", "Deny"))),
+    h(
+      ".choices",
+      h(".buttons", allow),
+      h("form.inline", { onsubmit: action(answer("deny")) }, reason, h("button", "Deny")),
+    ),
   );
 }
 
 function cap({ id, maxCost, cost }) {
-  const suggested = Math.ceil(Math.max(maxCost, cost ?? 0) * 200) / 100;
+  const suggested = Math.ceil(Math.max(maxCost, cost ?? 0) * 2);
   const amount = h("input", { "aria-label": "New cap in dollars", inputmode: "decimal", value: suggested });
   return card(
     "warning",
@@ -87,13 +99,20 @@ export function goingOn({ id }, style = "") {
   const resume = async () => go({ session: await call("resume", { session: id }), run: Date.now() });
   return h(
     ".buttons",
-    button(style, "Continue…", () => askToContinue(id), { title: "Start a new session with this one as its background" }),
+    button(style, "Continue…", () => askToContinue(id), {
+      title: "Start a new session with this one as its background",
+    }),
     button(style || ".primary", "Resume", resume, { title: "Go on with this session" }),
   );
 }
 
 function askToContinue(session) {
-  const prompt = h("textarea", { rows: 4, "aria-label": "The new task", placeholder: "What should it do next?", required: true });
+  const prompt = h("textarea", {
+    rows: 4,
+    "aria-label": "The new task",
+    placeholder: "What should it do next?",
+    required: true,
+  });
   const words = h("p", "The new session gets this one as its background.");
   confirmation("Continue in a new session", [words, prompt], "Start", async () =>
     go({ session: await call("continue_from", { session, prompt: prompt.value }) }),

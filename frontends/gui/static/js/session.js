@@ -20,7 +20,7 @@ export function sessionView(id, about, signal) {
   const toolbar = toolbarView(id, about, signal);
   const composer = composerView(id, () => present.toEnd());
   const [requests, closing, past] = [h(".requests"), h("div"), h(".past")];
-  const stage = h(".stage", h(".own", present.element, past));
+  const stage = h(".stage", h(".own", h("header", h("strong", "Together")), present.element, past));
   const showMembers = memberColumns(stage, id, states, conversations);
   const timeline = timelineView(id, states, (conversation) => {
     fill(past, conversation?.element);
@@ -29,7 +29,9 @@ export function sessionView(id, about, signal) {
   const panels = { Chat: null, Context: contextPanel(id), Changes: changesPanel(id), Timeline: timeline };
   const side = h("aside.panel", { hidden: true, tabindex: 0 });
   const changed = h("span.count");
-  const tabs = Object.keys(panels).map((name) => button(".tab", [name, name === "Changes" && changed], () => open(name)));
+  const tabs = Object.keys(panels).map((name) =>
+    button(".tab", [name, name === "Changes" && changed], () => open(name)),
+  );
   const element = h(
     ".session",
     { hidden: true, ondrop: (event) => composer.add(event.dataTransfer.files) },
@@ -70,7 +72,8 @@ export function sessionView(id, about, signal) {
     if (before?.status !== state.status || (answering && !requests.contains(document.activeElement))) composer.focus();
     const finished = before?.status === "running" && ["complete", "aborted"].includes(state.status);
     // A copy's changes still wait to be applied, and closing would end the window's other sessions.
-    if (finished && about.native && about.owns.join() === id && !state.isolated) closeSoon(closing, signal);
+    if (finished && about.native && about.owns === id && about.attends.length === 1 && !state.isolated)
+      closeSoon(closing, signal);
   }
 
   open("Chat");
@@ -84,7 +87,15 @@ function closeSoon(place, signal) {
     clearTimeout(timer);
     fill(place);
   };
-  fill(place, h(".ended", { role: "status" }, h("span", "Claude has the fold. This window is closing."), button("", "Keep open", stay)));
+  fill(
+    place,
+    h(
+      ".ended",
+      { role: "status" },
+      h("span", "The fold is ready for Claude. This window is closing."),
+      button("", "Keep open", stay),
+    ),
+  );
   for (const type of ["click", "keydown", "wheel"]) addEventListener(type, stay, { once: true, signal });
   signal.addEventListener("abort", stay);
 }

@@ -12,7 +12,12 @@ const REFRESH_MS = 3000;
 export function sessionsView(about) {
   let timer;
   let asked = 0;
-  const search = h("input", { type: "search", placeholder: "Search sessions", "aria-label": "Search sessions", oninput: () => loadIn(TYPING_MS) });
+  const search = h("input", {
+    type: "search",
+    placeholder: "Search sessions",
+    "aria-label": "Search sessions",
+    oninput: () => loadIn(TYPING_MS),
+  });
   const scope = h(
     "select",
     { "aria-label": "Projects", hidden: !about.cwd, onchange: () => loadIn(0) },
@@ -20,10 +25,19 @@ export function sessionsView(about) {
     h("option", { value: "" }, "All projects"),
   );
   const list = h("div");
-  const setup = h("a.icon-button", { href: addressOf({ view: "setup" }), "aria-label": "Setup", title: "Setup" }, icon("settings"));
+  const setup = h(
+    "a.icon-button",
+    { href: addressOf({ view: "setup" }), "aria-label": "Setup", title: "Setup" },
+    icon("settings"),
+  );
   const element = h(
     "main.page",
-    h(".column", h("header", h("h1", "Sessions"), setup), h(".buttons.filters", h("label.search", icon("search"), search), scope), list),
+    h(
+      ".column",
+      h("header", h("h1", "Sessions"), setup),
+      h(".buttons.filters", h("label.search", icon("search"), search), scope),
+      list,
+    ),
   );
 
   function loadIn(milliseconds) {
@@ -34,7 +48,9 @@ export function sessionsView(about) {
   async function load() {
     if (!element.isConnected) return;
     const mine = ++asked;
-    const found = await call("sessions", { cwd: scope.value || null, search: search.value }).catch((error) => ({ error: error.message }));
+    const found = await call("sessions", { cwd: scope.value || null, search: search.value }).catch((error) => ({
+      error: error.message,
+    }));
     if (mine !== asked) return;
     refill(list, [found, Boolean(search.value)], () => results(found, search.value, !scope.value));
     for (const time of list.querySelectorAll("time")) time.textContent = age(time.dateTime);
@@ -50,7 +66,8 @@ const age = (at) => (secondsSince(at) < 60 ? "just now" : `${duration(secondsSin
 
 function results({ sessions, more, error }, search, everywhere) {
   if (error) return empty("warning", "This cannot be shown", error);
-  if (search && !sessions.length) return empty("search", "Nothing found", "Search covers briefings, messages and folds.");
+  if (search && !sessions.length)
+    return empty("search", "Nothing found", "Search covers briefings, messages and folds.");
   if (!sessions.length) return empty("branch", "No sessions yet", "Ask Claude for a sidecar, or run `sidecar start`.");
   return [rows(sessions, everywhere), more && h("p.remark", "These are the newest. Search to find older ones.")];
 }
@@ -59,7 +76,12 @@ function rows(sessions, withProject) {
   const row = (session) => {
     const { id, briefing, model, agent, role, cost, project, createdAt, status, children } = session;
     const title = { member: shortModel(model), checker: `Cross-check by ${shortModel(model)}` }[role] ?? briefing;
-    const more = [role === "sidecar" ? agent : role, !title.endsWith(shortModel(model)) && shortModel(model), dollars(cost), withProject && project.split(/[\\/]/).pop()];
+    const more = [
+      role === "sidecar" ? agent : role,
+      !title.endsWith(shortModel(model)) && shortModel(model),
+      dollars(cost),
+      withProject && project.split(/[\\/]/).pop(),
+    ];
     return h(
       "li",
       h(

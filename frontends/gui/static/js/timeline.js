@@ -16,8 +16,20 @@ export function timelineView(session, states, onPast) {
   const list = h("ol.moments", { onkeydown });
   const detail = h(".moment-detail");
   const label = h("span");
-  const slider = h("input", { type: "range", min: 1, "aria-label": "Moment", oninput: () => pick(Number(slider.value)) });
-  const bar = h(".replay-bar", { hidden: true }, icon("clock"), label, slider, button(".small", "Back to now", () => pick(null)));
+  const slider = h("input", {
+    type: "range",
+    min: 1,
+    "aria-label": "Moment",
+    oninput: () => pick(Number(slider.value)),
+  });
+  const bar = h(
+    ".replay-bar",
+    { hidden: true },
+    icon("clock"),
+    label,
+    slider,
+    button(".small", "Back to now", () => pick(null)),
+  );
   const rowOf = (seq) => list.children[seq - 1]?.firstChild;
 
   const row = ({ seq, at, actor, headline }) =>
@@ -25,7 +37,12 @@ export function timelineView(session, states, onPast) {
       "li",
       h(
         "button",
-        { type: "button", tabindex: seq === 1 ? 0 : -1, "data-seq": seq, onclick: () => pick(seq === picked ? null : seq) },
+        {
+          type: "button",
+          tabindex: seq === 1 ? 0 : -1,
+          "data-seq": seq,
+          onclick: () => pick(seq === picked ? null : seq),
+        },
         h("time", timeOfDay(at)),
         h("span", headline),
         actor !== "worker" && h("small", actor),
@@ -74,10 +91,15 @@ export function timelineView(session, states, onPast) {
     onPast(past);
   }
 
-  const view = panel(session, "timeline", (state) => state.seq, (element, moments) => {
-    for (const moment of moments.slice(list.children.length)) list.append(row(moment));
-    slider.max = moments.length;
-    if (!list.isConnected) fill(element, h("p.remark", "Pick a moment to see the session as it was then."), list);
-  });
+  const view = panel(
+    session,
+    "timeline",
+    (state) => state.seq,
+    (element, moments) => {
+      for (const moment of moments.slice(list.children.length)) list.append(row(moment));
+      slider.max = moments.length;
+      if (!list.isConnected) fill(element, h("p.remark", "Pick a moment to see the session as it was then."), list);
+    },
+  );
   return { ...view, bar };
 }

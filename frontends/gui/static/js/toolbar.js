@@ -19,13 +19,21 @@ export function toolbarView(session, about, signal) {
     about.thinkingLevels.map((level) => h("option", { value: level }, level)),
   );
   const askToAbort = () =>
-    confirmation("Abort this session?", h("p", "It stops now, with no summing up. It can be resumed."), "Abort", () => call("abort", { session }));
+    confirmation("Abort this session?", h("p", "It stops now, with no summing up. It can be resumed."), "Abort", () =>
+      call("abort", { session }),
+    );
   const abort = iconButton("abort", "Abort", askToAbort);
   const fold = button(".primary", [icon("fold"), "Fold"], () => call("fold", { session }), {
     title: `Sum up, and hand the result to Claude (${FOLD_KEYS})`,
     "aria-keyshortcuts": "Control+Shift+F Meta+Shift+F",
   });
-  const [agent, timer, spent, age, alarm] = [h("span.agent"), h("span", { title: "Time" }), h("span"), h("span"), h("span")];
+  const [agent, timer, spent, age, alarm] = [
+    h("span.agent"),
+    h("span", { title: "Time" }),
+    h("span"),
+    h("span"),
+    h("span"),
+  ];
   const catchUp = iconButton("refresh", "Catch up with the main conversation", async () =>
     toast((await call("refresh", { session })).replace(/^Sent to \w+\. /, "")),
   );
@@ -44,7 +52,10 @@ export function toolbarView(session, about, signal) {
     if (!state.context) return;
     const { at, turns, warning, staleAfterMinutes } = state.context;
     const seconds = secondsSince(at, state.completedAt);
-    write(age, `context ${seconds < 60 ? "<1m" : duration(seconds)} old${turns ? `, ${counted(turns, "turn")} behind` : ""}`);
+    write(
+      age,
+      `context ${seconds < 60 ? "<1m" : duration(seconds)} old${turns ? `, ${counted(turns, "turn")} behind` : ""}`,
+    );
     context.classList.toggle("warning", warning || seconds > staleAfterMinutes * 60);
   }
 
@@ -55,7 +66,8 @@ export function toolbarView(session, about, signal) {
       ? ["Back to the parent session", "back", { session: state.parentId }]
       : ["All sessions", "list", { view: "sessions" }];
     Object.assign(fill(up, icon(name)), { href: addressOf(where), title: label }).setAttribute("aria-label", label);
-    modelName.textContent = state.role === "council" ? `Council of ${state.model.split(", ").length}` : shortModel(state.model);
+    modelName.textContent =
+      state.role === "council" ? `Council of ${state.model.split(", ").length}` : shortModel(state.model);
     model.title = state.model;
     model.setAttribute("aria-label", `Model: ${modelName.textContent}`);
     model.disabled = thinking.disabled = !steerable || state.role === "council";
@@ -69,7 +81,9 @@ export function toolbarView(session, about, signal) {
     const conflicts = [...states.values()].flatMap((each) => each.conflicts);
     alarm.hidden = !conflicts.length;
     refill(alarm, conflicts, () =>
-      button(".small.conflicts", [icon("warning"), counted(conflicts.length, "conflict")], () => showConflicts(conflicts)),
+      button(".small.conflicts", [icon("warning"), counted(conflicts.length, "conflict")], () =>
+        showConflicts(conflicts),
+      ),
     );
     tick();
   }
@@ -87,5 +101,8 @@ export function toolbarView(session, about, signal) {
 
 function showConflicts(conflicts) {
   const rows = conflicts.map(({ path, what, who }) => [path, what + (who ? ` (by ${who})` : "")]);
-  dialog("File conflicts", h(".content", h("p", "Someone else worked on these files too. The fold will say so."), facts(rows)));
+  dialog(
+    "File conflicts",
+    h(".content", h("p", "Someone else worked on these files too. The fold will say so."), facts(rows)),
+  );
 }

@@ -21,30 +21,47 @@ export function wizardView(about) {
   async function show(index) {
     const state = await call("setup");
     const step = (name, n) =>
-      h("li", button(".quiet", [h("span.number", n < index ? icon("check") : `${n + 1}`), name], () => show(n), { "aria-current": n === index && "step" }));
+      h(
+        "li",
+        button(".quiet", [h("span.number", n < index ? icon("check") : `${n + 1}`), name], () => show(n), {
+          "aria-current": n === index && "step",
+        }),
+      );
     fill(progress, names.map(step));
-    fill(body, steps[names[index]](state, () => show(index)));
+    fill(
+      body,
+      steps[names[index]](state, () => show(index)),
+    );
     const last = index === names.length - 1;
     fill(
       footer,
       index > 0 && button("", "Back", () => show(index - 1)),
       h(".spacer"),
-      last && button("", "Finish without registering", () => finish([])),
-      last ? button(".primary", "Register and finish", async () => finish(await call("register"))) : button(".primary", "Next", () => show(index + 1)),
+      last && button("", "Skip", () => finish([])),
+      last
+        ? button(".primary", "Register and finish", async () => finish(await call("register")))
+        : button(".primary", "Next", () => show(index + 1)),
     );
     body.querySelector("h2").focus();
   }
 
   function finish(places) {
     const failed = places.some((place) => place.error);
-    const advice = places.length ? "Restart Claude, then ask it for a second opinion from another model." : "Run `sidecar start` to use it.";
+    const advice = places.length
+      ? "Restart Claude, then ask it for a second opinion from another model."
+      : "Run `sidecar start` to use it.";
     fill(
       body,
       failed ? empty("warning", "Saved, but not registered everywhere") : empty("check", "Sidecar is ready", advice),
       registrations(places),
     );
     const sessions = h("a.button", { href: addressOf({ view: "sessions" }) }, "See sessions");
-    fill(footer, h(".spacer"), sessions, about.native && !about.owns.length && button(".primary", "Close", () => call("close")));
+    fill(
+      footer,
+      h(".spacer"),
+      sessions,
+      about.native && !about.attends.length && button(".primary", "Close", () => call("close")),
+    );
     footer.lastChild.focus();
   }
 
@@ -65,7 +82,13 @@ function keys(state) {
 function keyRow({ provider, label, source, page }) {
   const verdict = h("p.verdict", { role: "status" });
   const present = h("span.status.complete", { hidden: !source, title: source && `In ${source}` }, "has a key");
-  const input = h("input", { type: "password", autocomplete: "off", "aria-label": `${label} key`, oninput: relabel, onpaste });
+  const input = h("input", {
+    type: "password",
+    autocomplete: "off",
+    "aria-label": `${label} key`,
+    oninput: relabel,
+    onpaste,
+  });
   const submit = h("button", { "aria-label": `Check the ${label} key` });
 
   function relabel() {
@@ -89,8 +112,19 @@ function keyRow({ provider, label, source, page }) {
   }
 
   relabel();
-  const link = page && h("a", { href: page, target: "_blank", rel: "noopener noreferrer", "aria-label": `Get a key from ${label}` }, "Get a key");
-  return h(".key", h(".buttons", h("strong", label), present, h(".spacer"), link), h("form.inline", { onsubmit: action(check) }, input, submit), verdict);
+  const link =
+    page &&
+    h(
+      "a",
+      { href: page, target: "_blank", rel: "noopener noreferrer", "aria-label": `Get a key from ${label}` },
+      "Get a key",
+    );
+  return h(
+    ".key",
+    h(".buttons", h("strong", label), present, h(".spacer"), link),
+    h("form.inline", { onsubmit: action(check) }, input, submit),
+    verdict,
+  );
 }
 
 function defaultModel(state, reload) {
@@ -105,14 +139,21 @@ function defaultModel(state, reload) {
   const choice = ([name, model]) =>
     h(
       "label.choice",
-      h("input", { type: "radio", name: "default", checked: name === state.default, onchange: action(() => choose(name)) }),
+      h("input", {
+        type: "radio",
+        name: "default",
+        checked: name === state.default,
+        onchange: action(() => choose(name)),
+      }),
       h(".words", h("strong", name), h("small", model)),
     );
   return [
     heading("Choose the default model", "It is used when a session names none."),
     problem,
     h(".choices-grid", { role: "radiogroup", "aria-label": "Default model" }, rows.map(choice)),
-    button("", "Another model…", () => pickModel("Default model", state.default, (model) => choose(model).then(reload))),
+    button("", "Another model…", () =>
+      pickModel("Default model", state.default, (model) => choose(model).then(reload)),
+    ),
   ];
 }
 
@@ -120,23 +161,38 @@ function routing({ aliases }) {
   const open = aliases.filter(({ options }) => options.filter((option) => option.has_key).length > 1);
   const row = ({ alias, route, options }) => {
     const save = action(({ target }) => call("route_alias", { alias, provider: target.value }));
-    const option = ({ provider, label, has_key }) => h("option", { value: provider, selected: provider === route.provider, disabled: !has_key }, label);
-    return h(".buttons", h("strong", alias), h(".spacer"), h("select", { "aria-label": `Route for ${alias}`, onchange: save }, options.map(option)));
+    const option = ({ provider, label, has_key }) =>
+      h("option", { value: provider, selected: provider === route.provider, disabled: !has_key }, label);
+    return h(
+      ".buttons",
+      h("strong", alias),
+      h(".spacer"),
+      h("select", { "aria-label": `Route for ${alias}`, onchange: save }, options.map(option)),
+    );
   };
   return [
     heading("Choose routes", "A model can go through OpenRouter, or straight to its maker."),
-    open.length ? h(".rows.card", open.map(row)) : empty("branch", "Nothing to choose", "Your keys give no model more than one route."),
+    open.length
+      ? h(".rows.card", open.map(row))
+      : empty("branch", "Nothing to choose", "Your keys give no model more than one route."),
   ];
 }
 
 function review(state) {
   const routes = new Map();
-  for (const { alias, route } of state.aliases) if (route.has_key) routes.set(route.label, [...(routes.get(route.label) ?? []), alias]);
+  for (const { alias, route } of state.aliases)
+    if (route.has_key) routes.set(route.label, [...(routes.get(route.label) ?? []), alias]);
   return [
     heading("Review", "All of this is saved. Registering adds the MCP server and the skill to Claude."),
     h("p.verdict.warning", state.default_problem && `The default model will not work yet: ${state.default_problem}`),
     facts([
-      ["Keys", state.keys.filter((key) => key.source).map((key) => key.label).join(", ") || "None"],
+      [
+        "Keys",
+        state.keys
+          .filter((key) => key.source)
+          .map((key) => key.label)
+          .join(", ") || "None",
+      ],
       ["Default", state.default],
       ...[...routes].map(([label, aliases]) => [`To ${label}`, aliases.join(", ")]),
       ["Settings", state.config_file],
@@ -150,7 +206,12 @@ function registrations(places) {
   const row = ({ name, file, state, error }) =>
     h(
       "div",
-      h(".buttons", h("strong", { title: file }, name), h(".spacer"), h(`span.status.${{ registered: "complete", failed: "error" }[state] ?? "aborted"}`, state)),
+      h(
+        ".buttons",
+        h("strong", { title: file }, name),
+        h(".spacer"),
+        h(`span.status.${{ registered: "complete", failed: "error" }[state] ?? "aborted"}`, state),
+      ),
       h("p.verdict.error", error),
     );
   return places.length > 0 && h(".rows.card", places.map(row));
