@@ -4,9 +4,14 @@ import os
 from pathlib import Path
 
 
+def typed_path(text: str | Path) -> Path:
+    """With `~` expanded. Path's own method raises on a name such as `~$report.txt`."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 def _from_environment(name: str) -> Path | None:
     value = os.environ.get(name)
-    return Path(value).expanduser().absolute() if value else None
+    return typed_path(value).absolute() if value else None
 
 
 def config_file() -> Path:

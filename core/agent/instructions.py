@@ -1,17 +1,22 @@
 """The system prompt, put together from the Markdown files in prompts/."""
 
+import re
+from contextlib import suppress
 from pathlib import Path
 from string import Template
 
 from sidecar.core.agent.rights import offers
 from sidecar.core.config.redaction import Redactor
 from sidecar.core.context.clip import clip
+from sidecar.core.errors import Refused
 from sidecar.core.events import Forked
 from sidecar.core.paths import repository_root
 from sidecar.core.values import Agent
+from sidecar.core.workspace.guard import Guard
 
 RULES_CHARS = 24_000
-_RULES_FILES = ("claude.md", ".claude/claude.md", "agents.md")
+_RULES_FILES = ("claude.md", ".claude/claude.md", "claude.local.md", "agents.md")
+_MOST_RULES_FILES = 20
 
 
 def prompt(name: str, **values: str) -> str:
@@ -37,16 +42,22 @@ def instructions_for(fork: Forked, window: int, redact: Redactor) -> bytes:
 
 
 def _project_rules(folder: Path) -> str:
-    """From the folder up to its repository's root, outermost first. A link cannot bring in a file from elsewhere."""
+    """From the folder up to its repository's root, outermost first, with the files that they import by `@path`."""
     root = repository_root(folder) or folder
-    texts: dict[str, str] = {}
-    for place in reversed([folder, *folder.parents][: len(folder.relative_to(root).parts) + 1]):
-        for name in _RULES_FILES:
-            for file in place.glob("".join(f"[{c}{c.upper()}]" if c.isalpha() else c for c in name)):
-                if file.is_file() and file.resolve().is_relative_to(root):
-                    text = file.read_text(encoding="utf-8-sig", errors="replace").strip()
-                    texts.setdefault(text, file.relative_to(root).as_posix())
-    return "\n\n".join(f"The project's own rules, from {name}:\n\n{text}" for text, name in texts.items() if text)
+    places = reversed([folder, *folder.parents][: len(folder.relative_to(root).parts) + 1])
+    any_case = ["".join(f"[{c}{c.upper()}]" if c.isalpha() else c for c in name) for name in _RULES_FILES]
+    files = [file for place in places for pattern in any_case for file in place.glob(pattern)]
+    guard, texts = Guard(root, root), dict[str, str]()
+    for file in files:
+        with suppress(Refused, OSError):
+            # Neither a link nor an import can bring in a file from elsewhere, or one that Claude may not read.
+            place = guard.locate(str(file))
+            if place.inside and place.path.is_file() and len(texts) < _MOST_RULES_FILES:
+                text = place.path.read_text(encoding="utf-8-sig", errors="replace").strip()
+                if text and text not in texts and "\0" not in text:
+                    texts[text] = place.name
+                    files += [file.parent / name for name in re.findall(r"(?<!\S)@([\w./-]*\w)", text)]
+    return "\n\n".join(f"The project's own rules, from {name}:\n\n{text}" for text, name in texts.items())
 
 
 def may_write(agent: Agent) -> bool:

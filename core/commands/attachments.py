@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sidecar.core.commands.options import PROMPT_CHARS
 from sidecar.core.errors import Refused
+from sidecar.core.paths import typed_path
 
 MOST_BYTES = 20 * 2**20
 MOST_FILES = 20
@@ -22,7 +23,7 @@ def prompt_from(prompt: str | None, path: str | None) -> str | None:
 
 def read_file(option: str, path: str | Path, most: int = MOST_BYTES) -> bytes:
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with typed_path(path).open("rb") as file:
             data = file.read(most + 1)
     except OSError as error:
         raise Refused(f"{option} {path} cannot be read: {error.strerror}.") from error

@@ -14,6 +14,7 @@ from sidecar.core.context.clip import clip_tokens
 from sidecar.core.context.fit import Limits, fit
 from sidecar.core.context.fork import fork_conversation
 from sidecar.core.context.locate import Caller, find_parent
+from sidecar.core.paths import typed_path
 from sidecar.core.projections.conversation import Conversation
 from sidecar.core.projections.terms import fork_of, parent_of
 from sidecar.core.store.store import Store
@@ -30,7 +31,7 @@ def from_claude(
         Caller(
             project=project,
             session_id=options.session_id,
-            session_dir=Path(options.session_dir).expanduser() if options.session_dir else None,
+            session_dir=typed_path(options.session_dir) if options.session_dir else None,
             cowork_process=options.cowork_process,
             cowork=(options.client or "").lower() == "cowork",
             tool_use_id=options.tool_use_id,

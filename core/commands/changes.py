@@ -69,12 +69,19 @@ def apply(prefix: str, actor: Actor) -> Outcome:
             raise Refused(f"Session {session.id} worked in its parent's copy: `sidecar apply {session.parent_id}`.")
         if not session.isolated:
             raise Refused(f"Session {session.id} has no private copy: what it changed is in the project already.")
-        changes = unapplied_changes(file_records(store, session.id))
+        changes = _unapplied(store, session.id, actor)
         return _merge(store, session, actor, [Move.load(change, store.blob) for change in changes])
 
 
 def has_unapplied_work(session_id: str) -> bool:
-    return bool(unapplied_changes(file_records(open_store(), session_id)))
+    return bool(_unapplied(open_store(), session_id, "worker"))
+
+
+def _unapplied(store: Store, session_id: str, actor: Actor) -> list[Change]:
+    from sidecar.core.agent.tracking import log_unseen_changes
+
+    log_unseen_changes(store, session_id, actor)
+    return unapplied_changes(file_records(store, session_id))
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from sidecar.core.commands.attachments import MOST_BYTES, MOST_FILES, as_text
 from sidecar.core.config.redaction import Redactor, count_placeholders
 from sidecar.core.context.images import IMAGE_TOKENS, Image, file_type_of
+from sidecar.core.context.render import without_our_marks
 from sidecar.core.context.tokens import estimate_tokens
 from sidecar.core.errors import Refused
 from sidecar.core.values import Part, blob_id
@@ -40,7 +41,7 @@ class Material:
         if media_type := file_type_of(data):
             return self.add(data, media_type, name)
         text = as_text(data, name, "Attach UTF-8 text, a PNG, JPEG or WebP image, or a PDF.")
-        return self.add((self.redact(text) or "(empty)").encode(), TEXT, name)
+        return self.add((without_our_marks(self.redact(text)) or "(empty)").encode(), TEXT, name)
 
     def text(self, parts: Iterable[Part]) -> str:
         return "\n".join(self.blobs[part.blob].decode() for part in parts if part.media_type == TEXT)

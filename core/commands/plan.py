@@ -28,7 +28,7 @@ from sidecar.core.context.limits import Limits
 from sidecar.core.context.tokens import estimate_tokens
 from sidecar.core.errors import Refused
 from sidecar.core.hosts.mcp_servers import named_servers, parse_mcp_options
-from sidecar.core.paths import own_project
+from sidecar.core.paths import own_project, typed_path
 from sidecar.core.projections.session import project_session
 from sidecar.core.projections.terms import fork_of, terms_of
 from sidecar.core.store.store import open_store
@@ -37,6 +37,7 @@ from sidecar.core.values import Actor, McpChoice
 
 MOST_MEMBERS = 8
 TOOLS_TOKENS = 1500
+LEAST_CONTEXT_TOKENS = 200
 BACKGROUND_SHARE = 0.6  # Of what the window has left; the rest is room to work in.
 
 
@@ -56,6 +57,10 @@ def plan_session(options: StartOptions, session_id: str, actor: Actor, *, need_k
     turns = checks.positive_whole("--context-turns", options.context_turns)
     since = checks.since_when(options.context_since)
     most_tokens = checks.positive_whole("--context-max-tokens", options.context_max_tokens) or checks.CONTEXT_TOKENS
+    if most_tokens < LEAST_CONTEXT_TOKENS:
+        raise Refused(
+            f"--context-max-tokens must be at least {LEAST_CONTEXT_TOKENS}. For no context, use --no-context."
+        )
     old = _records_to_continue(options.continues_from) if options.continues_from else []
     chosen = (_kept_from(old) if old else _defaults(options, session_id)) | _chosen(options)
     project = Path(chosen["project"])
@@ -65,7 +70,7 @@ def plan_session(options: StartOptions, session_id: str, actor: Actor, *, need_k
     names = _council_models(options.models) or [agent.model if options.model is None else options.model]
     routes = [choose_route(chosen.get("model") if n is None else n, chosen["engine"], need_key=need_key) for n in names]
     servers = named_servers(old[0].session_id) if old else {}
-    servers |= parse_mcp_options(options.mcp, Path(options.mcp_config).expanduser() if options.mcp_config else None)
+    servers |= parse_mcp_options(options.mcp, typed_path(options.mcp_config) if options.mcp_config else None)
 
     material = Material(redactor_for(project))
     fork = e.Forked.model_validate(
@@ -76,7 +81,7 @@ def plan_session(options: StartOptions, session_id: str, actor: Actor, *, need_k
             "model": ", ".join(route.name for route in routes),
             "members": [route.name for route in routes] if options.models else [],
             "from_alias": all(map(is_alias, names)) if any(names) or not old else terms_of(old).from_alias,
-            "attachments": material.attachments([(Path(f).name, read_file("--file", f)) for f in options.files]),
+            "attachments": material.attachments([(str(f), read_file("--file", f)) for f in options.files]),
             "instructions": "",
         }
     )
@@ -85,7 +90,9 @@ def plan_session(options: StartOptions, session_id: str, actor: Actor, *, need_k
     asked = estimate_tokens(fork.briefing) + material.tokens(fork.attachments)
     require_room(tightest, asked)
     room = int((tightest.window - asked - material.tokens([instructions]) - TOOLS_TOKENS) * BACKGROUND_SHARE)
-    limits = Limits(min(most_tokens, max(200, room)), turns, since, any(route.takes_images for route in routes))
+    limits = Limits(
+        min(most_tokens, max(LEAST_CONTEXT_TOKENS, room)), turns, since, any(route.takes_images for route in routes)
+    )
     if old:
         context, notices = from_session(open_store(), old, limits, material)
     else:

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from sidecar.core.context.activity import SHELL_TOOLS
-from sidecar.core.context.conversation import opening_request
+from sidecar.core.context.conversation import history, opening_request
+from sidecar.core.context.entries import Note
 from sidecar.core.context.records import Record, as_dict, as_text, records_backwards
 
 T = TypeVar("T")
@@ -67,8 +68,8 @@ def is_conversation(path: Path, folder: Path | None = None) -> bool:
     with suppress(OSError):
         size = path.stat().st_size
         last = next((record for record in records_backwards(path, size) if record.is_message), None)
-        if last is None:
-            return False
+        if last is None or not any(not isinstance(entry, Note) for entry in history(path, size)):
+            return False  # One with only such as /exit in it is none.
         if folder is None or _was_in(last, folder):
             return True
         head = _HEAD_BYTES

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from sidecar.core.context.branch import live_records, since_compaction
 from sidecar.core.context.conversation import history, opening_request, prompt_before
-from sidecar.core.context.entries import Entry, Gap, Prompt, Summary, ToolUse
+from sidecar.core.context.entries import Entry, Gap, Picture, Prompt, Summary, ToolUse
 from sidecar.core.context.fit import Fitted, Limits, fit
 from sidecar.core.context.locate import Found
 from sidecar.core.context.records import complete_end
@@ -22,6 +23,8 @@ _SAVED_OUTPUT_BYTES = 2**18
 _LEAST_REACH_TOKENS = 60_000
 _TOKENS_PER_ENTRY = 60
 _CHARS_PER_TOKEN = 100
+_PICTURE_CHARS = 24_000_000
+_SKIMMED_FOR_PROMPTS, _SKIMMED_FOR_SUMMARY = 64_000_000, 16_000_000  # Bytes.
 
 
 def fork_conversation(found: Found, limits: Limits, redact: Redact) -> tuple[Fitted, Parent]:
@@ -88,42 +91,56 @@ def _added(newest_first: Iterable[Entry], since: int) -> Iterator[Entry]:
 
 
 def _gather(path: Path, newest_first: Iterable[Entry], limits: Limits, floor: int) -> list[Entry]:
-    """As many entries as could matter, oldest first, with a gap where reading stopped."""
+    """As many entries as could matter, oldest first, with gaps where the rest was skimmed or not read."""
     reach = max(limits.max_tokens, _LEAST_REACH_TOKENS)
-    chars_left = reach * _CHARS_PER_TOKEN
+    chars_left, picture_chars_left = reach * _CHARS_PER_TOKEN, _PICTURE_CHARS * limits.images
     entries: list[Entry] = []
-    for entry, recent in _applied(limits).within(newest_first):
-        if not recent and isinstance(entry, Summary):
-            entries.append(entry)
-        elif not recent or chars_left < 0 or len(entries) * _TOKENS_PER_ENTRY > reach:
-            in_first_turn = not any(isinstance(newer, Prompt) for newer in entries)
-            prompt = prompt_before(path, entries[-1].offset) if in_first_turn else None
-            entries.append(Gap("older messages"))
-            entries += [prompt] if prompt and prompt.offset >= floor else []
+    older = iter(_applied(limits).within(newest_first))
+    for entry, recent in older:
+        if not recent or chars_left < 0 or len(entries) * _TOKENS_PER_ENTRY > reach:
+            entries += _skim(path, chain([(entry, recent)], older), floor)
             break
-        else:
-            entries.append(entry)
-            chars_left -= _size(entry)
+        chars_left -= _size(entry)
+        picture_chars_left -= sum(len(picture.base64) for picture in entry.pictures)
+        entries.append(entry if picture_chars_left >= 0 else _without_pictures(entry))
     return entries[::-1]
+
+
+def _skim(path: Path, newest_first: Iterable[tuple[Entry, bool]], floor: int) -> Iterator[Entry]:
+    """What is worth reading on for, when no more output can fit: the prompts, and the summary."""
+    start, in_gap = None, False
+    for entry, recent in newest_first:
+        start = start or entry.offset
+        if isinstance(entry, Summary) or (recent and isinstance(entry, Prompt)):
+            yield _without_pictures(entry)
+            in_gap = False
+            continue
+        if not in_gap:
+            yield Gap("older messages")
+            in_gap = True
+        if start - entry.offset > (_SKIMMED_FOR_PROMPTS if recent else _SKIMMED_FOR_SUMMARY):
+            if recent and (prompt := prompt_before(path, entry.offset)) and prompt.offset >= floor:
+                yield from (prompt, Gap("older messages"))
+            return
+
+
+def _without_pictures(entry: Entry) -> Entry:
+    """Each still gets its placeholder."""
+    return replace(entry, pictures=(Picture(""),) * len(entry.pictures)) if entry.pictures else entry
 
 
 def _size(entry: Entry) -> int:
     arguments = entry.arguments.values() if isinstance(entry, ToolUse) else ()
     written = sum(len(value) for value in arguments if isinstance(value, str))
-    return len(entry.text) + written + sum(len(picture.base64) for picture in entry.pictures) // 4
+    return len(entry.text) + written
 
 
 def _with_opening(path: Path, end: int, entries: list[Entry]) -> list[Entry]:
-    """Put the opening request first, where a compaction or a gap has taken it."""
-    if not any(isinstance(entry, Summary | Gap) for entry in entries[:2]):
+    """Put back the opening request, and the one being worked on, where a compaction or a gap has taken them."""
+    if not (entries and isinstance(entries[0], Summary | Gap)):
         return entries
-    opening = opening_request(path, end)
-    if opening is None or opening in entries:
-        return entries
-    if isinstance(entries[0], Gap):
-        return [opening, *entries]
-    return [
-        opening,
-        Gap("the turns that the summary retells" if isinstance(entries[0], Summary) else "older messages"),
-        *entries,
-    ]
+    gap = [Gap("the turns that the summary retells")] if isinstance(entries[0], Summary) else []
+    offsets = {entry.offset for entry in entries if isinstance(entry, Prompt)}
+    current = prompt_before(path, entries[0].offset) if gap and not offsets else None
+    lost = {prompt.offset: prompt for prompt in (opening_request(path, end), current) if prompt}
+    return [*(entry for at, prompt in lost.items() if at not in offsets for entry in (prompt, *gap)), *entries]

@@ -9,6 +9,7 @@ from pathlib import Path
 from sidecar.core.context import evidence, folders
 from sidecar.core.context.records import as_text, subagent_transcripts
 from sidecar.core.errors import Refused
+from sidecar.core.paths import repository_root
 
 _LIVE_SECONDS = 120
 _TOOL_CALL_WAIT_SECONDS = 1.5
@@ -39,6 +40,8 @@ def find_parent(caller: Caller) -> Found | None:
     """The calling conversation, or None if it has no transcript."""
     if caller.session_dir and not caller.session_dir.is_dir():
         raise Refused(f"--session-dir path does not exist: {caller.session_dir}. Name a folder of <id>.jsonl files.")
+    if caller.session_id is not None and not caller.session_id.strip():
+        raise Refused("--session-id cannot be empty. Give a conversation's id, or leave the option out.")
     if caller.session_id and caller.session_id != "current":
         return _named(caller, caller.session_id)
     if caller.cowork_process:
@@ -181,10 +184,17 @@ def _guess(caller: Caller) -> Found | None:
 
     running = _running_sessions()
     if _from_claudes_shell(caller) or (caller.cowork and caller.via_mcp):  # No id is given, but the call itself shows.
-        newest = [path for paths, _, _ in groups for path in paths[:_RECENT_TRANSCRIPTS]]
+        recent = (
+            (path, at) for paths, at, _ in groups for path in paths[:_RECENT_TRANSCRIPTS] if _is_live(path, running)
+        )
+        newest = [path for path, folder in recent if evidence.is_conversation(path, folder)]
         calling = evidence.wait_for(lambda: list(filter(_runs_sidecar, newest)), _SHELL_WAIT_SECONDS if newest else 0)
         if len(calling) == 1:
             return _found(calling[0], "it is running this command")
+    if not repository_root(caller.project):  # A folder above may be unrelated, so the project's own go first.
+        own = [group for group in groups if group[1] in (None, caller.project.resolve())]
+        if any(evidence.is_conversation(path, folder) for paths, folder, _ in own for path in paths):
+            groups = own
     for paths, folder, where in groups:
         live = [path for path in paths if _is_live(path, running) and evidence.is_conversation(path, folder)]
         if len(live) > 1:

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from sidecar.core.context.entries import Entry, ToolUse
+from sidecar.core.text import printable
 
 Redact: TypeAlias = Callable[[str], str]
 
-_ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~])?")
-_BASE64 = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{64,}(?:\r?\n[A-Za-z0-9+/]{64,})*+={0,2}")
+_BASE64 = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{64,}(?:(?:\r?\n(?: *\d+[\t→])?|\\n)[A-Za-z0-9+/]{64,})*+={0,2}")
 _BASE64_MASK = bytes(chr(byte) in string.ascii_letters + string.digits + "+/" for byte in range(256))
 _IMAGE_STARTS = ("iVBORw0KGgo", "/9j/", "R0lGOD", "UklGR", "JVBERi0")
 
@@ -23,11 +23,15 @@ def heading(text: str) -> str:
 def clean(text: str, redact: Redact) -> str:
     """Text that is safe to send, and to cut anywhere."""
     if "\x1b" in text:  # First, since a colour code in the middle of a secret would hide it.
-        text = _ESCAPE_CODE.sub("", text)
+        text = printable(text)
     encoded = text.encode(errors="replace")  # No request can carry a lone surrogate.
     text = redact(encoded.decode().replace("\0", ""))
     if b"\1" * 64 in encoded.translate(_BASE64_MASK):  # Many times faster than the pattern.
         text = _BASE64.sub(_without_base64, text)
+    return without_our_marks(text)
+
+
+def without_our_marks(text: str) -> str:
     return text.replace("⟦", "[[").replace("⟧", "]]")
 
 

@@ -110,8 +110,11 @@ class _Translator:
         text = _text(blocks)
         if text.startswith("<tool_use_error>"):
             text = _inside("tool_use_error", text)
-        elif result and text.startswith("<persisted-output>"):
-            text = self._saved_output(result, text) or _inside("persisted-output", text)
+        elif result and (saved := re.match(r"(Exit code \d+\s+)?<persisted-output>", text)):
+            kept = as_text(as_dict(result.record.fields.get("toolUseResult")).get("stdout"))
+            text = (saved[1] or "") + (
+                self._saved_output(result, text) or max(_inside("persisted-output", text), kept, key=len)
+            )
         return ToolUse(
             text,
             pictures=_pictures(blocks),
@@ -154,10 +157,10 @@ def _both_ends(path: Path, max_bytes: int) -> str:
         head = file.read(max_bytes // 2)
         file.seek(size - max_bytes // 2)
         tail = file.read(max_bytes // 2)
-    # Cut between words, since half a secret would not be recognised as one.
-    head = head[: max(head.rfind(b"\n"), head.rfind(b" "), head.rfind(b","), 0)]
-    tail = re.sub(rb"\A[^\n ,]*", b"", tail)
-    return f"{head.decode(errors='replace')}\n{omission(size - len(head) - len(tail))}{tail.decode(errors='replace')}"
+    # Cut between words, or else well clear of the cut, since half a secret would not be recognised as one.
+    head = head[:-1024] + re.sub(rb"[!-+\--~]*\Z", b"", head[-1024:])
+    tail = re.sub(rb"\A[!-+\--~]{0,1024}", b"", tail)
+    return f"{head.decode(errors='ignore')}\n{omission(size - len(head) - len(tail))}{tail.decode(errors='ignore')}"
 
 
 def _task_report(text: str) -> AgentReport:

@@ -160,7 +160,9 @@ def _tool_lines(records: Sequence[e.Record]) -> tuple[list[str], Counter[str], i
             subject = subjects.get(event.call_id, "")
             if event.exit_code is not None:
                 command = calls[event.call_id].arguments.get("command") if event.call_id in calls else None
-                commands.append(f"`{quoted_line(str(command or subject))}` → exit {event.exit_code}")
+                commands.append(
+                    f"`{quoted_line(str(command or subject).strip().replace(chr(10), ' ⏎ '))}` → exit {event.exit_code}"
+                )
             elif event.outcome != "ok":
                 call = quoted_line(f"{event.name} {subject}", 100)
                 failures[f"{call}: {event.outcome}: {quoted_line(event.output)}"] += 1

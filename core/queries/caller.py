@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sidecar.core.commands.options import positive, project_folder
 from sidecar.core.errors import Refused
+from sidecar.core.paths import typed_path
 
 _WAIT_SECONDS = 50  # Cowork, and most other clients, drop a call at 60.
 _CLAUDE_CODE_WAIT_SECONDS = 25 * 60  # It ends a call that was silent for 30 minutes.
@@ -32,7 +33,7 @@ class McpCaller:
         own = next(filter(_could_be_a_project, self._folders()), None)
         if not named or not named.strip():
             return own
-        folder = Path(os.path.expanduser(named))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
+        folder = typed_path(named)
         if named.startswith("/sessions/") and not folder.exists():
             raise Refused(
                 f"{named} is inside Cowork's sandbox. Give the folder's path on the user's computer, or none."

@@ -37,7 +37,7 @@ def list_sessions(
         status={"completed": "complete", "all": None}.get(status or "", status),
         search=search and search.encode(errors="replace").decode().strip(),
         parent_id=store.session(parent_id).id if parent_id is not None else None,
-        limit=limit or None,
+        limit=min(limit, 2**62) if limit else None,
     )
 
 

@@ -4,6 +4,7 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import Connection, QueuePool, create_engine
@@ -27,6 +28,7 @@ class Database:
         # Transactions are begun by hand: the driver's own are deferred, and fail when another writer comes first.
         connection = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         connection.execute("PRAGMA synchronous=FULL")
+        connection.text_factory = partial(str, encoding="utf-8", errors="replace")  # So an audit can name the row.
         return connection
 
     @contextmanager

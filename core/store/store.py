@@ -142,10 +142,12 @@ class Store:
         return [record_from(row) for row in rows]
 
     def blob(self, blob_id: str) -> bytes:
+        from sidecar.core import values
+
         with self.database.connected() as connection:
             data: bytes | None = connection.scalar(select(blobs.c.data).where(blobs.c.id == blob_id))
-        if data is None:
-            raise StoreError(f"Blob {blob_id} is missing from the store. `sidecar replay --verify` shows the damage.")
+        if not isinstance(data, bytes) or values.blob_id(data) != blob_id:
+            raise StoreError(f"Blob {blob_id} is missing or damaged. `sidecar replay --verify` shows the damage.")
         return data
 
     def record_crashes(self) -> None:

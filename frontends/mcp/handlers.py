@@ -56,7 +56,7 @@ def _fork_options(given: a.Fork, call: Call, position: str | None = None) -> Sta
         no_project=project is None,
         client=call.caller.client,
         tool_use_id=call.caller.tool_use_id,
-        session_id=given.parent_session,
+        session_id=given.parent_session or None,
         position=position,
         **_options(given),
     )

@@ -211,3 +211,11 @@ def test_the_demo_needs_no_key_and_leaves_nothing(sidecar, provider, home):
     for part in ("The model is scripted", "[SIDECAR_FOLD]", "+    return round(", "**Disputed:**", "no problems"):
         assert part in shown
     assert provider.requests == [] and not (home / "data").exists()
+
+
+def test_project_rules_bring_their_imports_but_nothing_from_outside(sidecar, project):
+    (project.parent / "outside.md").write_text("OUTSIDE")
+    (project / "style.md").write_text("IMPORTED @claude.md")
+    (project / "claude.md").write_text("See @style.md and @../outside.md")
+    shown = sidecar.start("--dry-run").stdout
+    assert shown.count("IMPORTED") == 1 and "OUTSIDE" not in shown

@@ -4,10 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from sidecar.core.agent.tracking import log_unseen_changes
 from sidecar.core.errors import Refused
 from sidecar.core.paths import session_dir
-from sidecar.core.store.store import open_store
 from sidecar.core.workspace import isolation
 from sidecar.core.workspace.isolation import isolate
 from tests.shell.helpers import changes, contents, git, sleepers, write
@@ -109,7 +107,6 @@ def test_the_work_of_a_command_whose_worker_was_killed_can_be_recovered(sidecar,
     pid = sidecar.metadata(session_id)["pid"]
     next(process for process in sidecar.processes() if process.pid == pid).kill()
     eventually(lambda: not sidecar.processes())
-    for _ in range(2):
-        log_unseen_changes(open_store(), session_id, "cli")
+    assert "never applied" in sidecar("delete", session_id, expect=1).stderr
     sidecar("apply", session_id)
     assert (repository / "cart.py").read_text() == "2\n" and len(sidecar.events(session_id, "FileChanged")) == 1

@@ -70,7 +70,7 @@ def git_tools(run: Run) -> list[Tool]:
         try:
             async with asyncio.timeout(SECONDS):
                 code, output = await run_program(
-                    [*program, *_COMMANDS[command], *rest], run.root, env=git_environment()
+                    [*program, *_COMMANDS[command], *rest], run.root, env=git_environment(run.root)
                 )
         except TimeoutError as error:
             raise ToolFailed(f"git took over {SECONDS} seconds. Narrow it.") from error
