@@ -114,7 +114,6 @@ async def _start_checker(run: Run, children: Children, council: Council, member:
         checks_for=member.id,
         model=member.model,
         agent=built_in_agent("plan"),
-        engine="builtin",
         briefing=prompt("cross_check", briefing=run.fork.briefing, findings="\n".join(lines)),
         context=Context(parent=run.parent),
         timeout_minutes=run.terms.timeout_minutes,

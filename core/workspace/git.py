@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 
 from sidecar.core.workspace.environment import trusted_path
@@ -22,9 +23,13 @@ def git_environment(folder: Path) -> dict[str, str]:
     }
 
 
-def git(folder: Path, *arguments: str | Path, check: bool = True) -> bytes:
+def git(
+    folder: Path, *arguments: str | Path, stdin: bytes = b"", env: Mapping[str, str] | None = None, check: bool = True
+) -> bytes:
     command = ["git", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}", *map(str, arguments)]
-    done = subprocess.run(command, cwd=folder, input=b"", capture_output=True, env=git_environment(folder))
+    done = subprocess.run(
+        command, cwd=folder, input=stdin, capture_output=True, env={**git_environment(folder), **(env or {})}
+    )
     if check and done.returncode:
         raise GitFailed(f"git {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()[:300]}")
     return done.stdout
