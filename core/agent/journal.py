@@ -16,6 +16,7 @@ from sidecar.core.store.store import Store
 from sidecar.core.store.writer import Writer
 
 POLL_SECONDS = 0.025
+PAUSED_POLL_SECONDS = 0.1  # A session can wait for its user for hours.
 
 T = TypeVar("T")
 P = TypeVar("P", bound=Projection)
@@ -70,7 +71,7 @@ class Journal:
 
     async def follow(self) -> None:
         while True:
-            await asyncio.sleep(POLL_SECONDS)
+            await asyncio.sleep(PAUSED_POLL_SECONDS if self.session.paused else POLL_SECONDS)
             self._read()
 
     async def until(self, condition: Callable[[], object]) -> None:

@@ -10,6 +10,7 @@ from sidecar.core.session import Session
 from sidecar.core.store.store import open_store
 
 POLL_SECONDS = 0.02
+PAUSED_POLL_SECONDS = 0.25  # A session can wait for its user for hours.
 LIFE_CHECK_SECONDS = 0.25
 
 
@@ -43,4 +44,5 @@ def follow(prefixes: Sequence[str], *, from_start: bool = False) -> Iterator[Pro
         yield Progress(list(sessions.values()), lines)
         if not any(session.running or session.seq > seen.get(name, session.seq) for name, session in sessions.items()):
             return
-        time.sleep(POLL_SECONDS)
+        paused = all(session.paused for session in sessions.values())
+        time.sleep(PAUSED_POLL_SECONDS if paused else POLL_SECONDS)
