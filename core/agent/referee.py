@@ -53,9 +53,12 @@ class Referee:
             return Ending("error", f"The model sent {EMPTY_REPLIES} empty replies in a row. Try another model.")
         if is_empty:
             return await self._tell("Your reply was empty. Go on with the task, or give your answer.")
-        if self._may_nudge and self._journal.fork.role == "checker":
+        judged = any(isinstance(record.event, e.VerdictsGiven) for record in self._journal.records)
+        if self._may_nudge and self._journal.fork.role == "checker" and not judged:
             self._may_nudge = False
-            return await self._tell("Only verdicts given through the `fold` tool are counted. Call it now.")
+            return await self._tell(
+                "No verdict of yours could be counted. Give them now, in the way that you were told."
+            )
         if self._may_nudge and only_announces(reply.text):
             self._may_nudge = False
             return await self._tell("You announced more work. Do it now, or if you are done, give your whole report.")

@@ -105,7 +105,7 @@ class History:
         assert isinstance(event, e.ToolFinished)
         if record.seq <= trim.results_through and (event.parts or len(event.output) > len(DROPPED)):
             return ToolResult(event.call_id, event.name, event.outcome, DROPPED)
-        output = fitted(event.output) + ("" if event.exit_code is None else f"\n[exit code {event.exit_code}]")
+        output = fitted(event.output) + (f"\n[exit code {event.exit_code}]" if event.exit_code else "")
         media = [piece for piece in content_of(event.parts, self._blob) if isinstance(piece, Media)]
         return ToolResult(event.call_id, event.name, event.outcome, output, media)
 
