@@ -40,6 +40,7 @@ def program(home: Path) -> Iterator[tuple[Program, Provider]]:
     """No process of one measurement is left to slow the next."""
     with Provider() as provider:
         sidecar = Program(home / "tmp", scratch_environment(home) | provider.environment("openrouter"))
+        sidecar.environment["BROWSER"] = "true"  # If the web view fails, no real browser starts.
         try:
             yield sidecar, provider
         finally:

@@ -2,9 +2,11 @@
 
 import time
 from dataclasses import asdict
+from pathlib import Path
 
 from sidecar.core import events as e
 from sidecar.core.live import live_file, read_live
+from sidecar.core.paths import store_file
 from sidecar.core.projections.changes import modified_files
 from sidecar.core.projections.chat import Chat
 from sidecar.core.projections.conflicts import conflicts_of
@@ -17,15 +19,21 @@ from sidecar.core.session import Session
 from sidecar.core.store.store import open_store
 
 BUSY_POLL_SECONDS = 0.02
-IDLE_POLL_SECONDS = 0.07
-LIFE_CHECK_SECONDS = 1.0
+IDLE_POLL_SECONDS = 0.06
+COMMIT_SECONDS = 0.5  # A commit shows in the file a little before it can be read.
+LIFE_CHECK_SECONDS = 2.0
 
 
 class Feed:
     def __init__(self, prefix: str) -> None:
         self._root = _Followed(open_store().session(prefix).id, shown=True)
         self._followed = [self._root]
-        self._checked = time.monotonic()
+        self._checked, self._written = 0.0, 0.0
+        self._journal = _Watched(Path(f"{store_file()}-wal"))
+
+    @property
+    def _busy(self) -> bool:
+        return any(followed.busy for followed in self._followed)
 
     @property
     def session(self) -> Session:
@@ -35,15 +43,18 @@ class Feed:
         """The news by session id, as soon as there is any. Empty when the time runs out."""
         deadline = time.monotonic() + seconds
         while not (news := self._news()) and time.monotonic() < deadline:
-            busy = any(followed.busy for followed in self._followed)
-            time.sleep(BUSY_POLL_SECONDS if busy else IDLE_POLL_SECONDS)
+            time.sleep(BUSY_POLL_SECONDS if self._busy else IDLE_POLL_SECONDS)
         return news
 
     def _news(self) -> dict[str, Json]:
-        thorough = time.monotonic() - self._checked > LIFE_CHECK_SECONDS
-        if thorough:
-            self._checked = time.monotonic()
+        now = time.monotonic()
+        if self._journal.has_moved():
+            self._written = now
+        if thorough := now - self._checked > LIFE_CHECK_SECONDS:
+            self._checked = now
             open_store().session(self.session.id)  # Records a crash.
+        elif now - self._written > COMMIT_SECONDS and not self._busy:
+            return {}  # An idle window looks at a file's date, which costs far less than a query.
         news = {}
         for followed in self._followed:  # It grows as children turn up.
             if (thorough or followed.session.running or followed is self._root) and (own := followed.news()):
@@ -54,12 +65,27 @@ class Feed:
         return news
 
 
+class _Watched:
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self._stamp: tuple[int, int] | None = None
+
+    def has_moved(self) -> bool:
+        before = self._stamp
+        try:
+            facts = self._file.stat()
+            self._stamp = facts.st_size, facts.st_mtime_ns
+        except FileNotFoundError:
+            self._stamp = None
+        return self._stamp != before
+
+
 class _Followed:
     def __init__(self, session_id: str, shown: bool) -> None:
         """Of a session whose conversation is not `shown`, only the state and the questions are told."""
         self.session, self.chat, self._wishes, self._shown = Session(session_id), Chat(), Wishes(), shown
         self._records: list[e.Record] = []
-        self._live_stamp: tuple[int, int] | None = None
+        self._live_file = _Watched(live_file(session_id))
 
     @property
     def busy(self) -> bool:
@@ -83,19 +109,10 @@ class _Followed:
                 places = sorted(self.chat.changed)[-PAGE if first else 0 :]
                 news["entries"] = self._describer.entries(self.chat, places)
                 news["queued"] = [self._describer.entry(message) for message in self.chat.queued]
-            if (self.busy and self._live_has_moved()) or records:
+            if (self.busy and self._live_file.has_moved()) or records:
                 news["live"] = self._live()
         self.chat.changed.clear()
         return news
-
-    def _live_has_moved(self) -> bool:
-        before = self._live_stamp
-        try:
-            facts = live_file(self.session.id).stat()
-            self._live_stamp = facts.st_size, facts.st_mtime_ns
-        except FileNotFoundError:
-            self._live_stamp = None
-        return self._live_stamp != before
 
     def _live(self) -> Json | None:
         live = read_live(self.session.id) if self.session.running else None
@@ -117,7 +134,7 @@ class _Followed:
             "children": self.chat.children,
             "context": fork.context.parent
             and {"at": self.chat.context_at, "staleAfterMinutes": WARNING_MINUTES, **asdict(drift)},
-            "conflicts": [asdict(conflict) for conflict in conflicts_of(self._records)],
+            "conflicts": [conflict.model_dump() for conflict in conflicts_of(self._records)],
             "files": modified_files(self._records),
             "questions": [] if ending else [_question(seq, asked) for seq, asked in wishes.questions.items()],
             "fold": None if session.running or not self._shown else open_store().fold(session.id),

@@ -1,7 +1,7 @@
 """Markdown as HTML that is safe to insert: raw HTML is escaped, images are off, and only web links are links."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from html import escape
 from typing import Any
@@ -77,8 +77,9 @@ def _cell(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
 
 def _markdown() -> MarkdownIt:
     markdown = MarkdownIt("js-default", {"breaks": True}).disable("image")
-    rules = {"fence": _fence, "code_block": _fence, "link_open": _link_open, "link_close": _link_close, "text": _text}
-    for name, rule in (rules | {"th_open": _cell, "td_open": _cell}).items():
+    rules: dict[str, Callable[..., str]] = {"fence": _fence, "code_block": _fence, "th_open": _cell, "td_open": _cell}
+    rules |= {"link_open": _link_open, "link_close": _link_close, "text": _text}
+    for name, rule in rules.items():
         markdown.add_render_rule(name, rule)
     return markdown
 

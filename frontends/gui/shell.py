@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-import threading
 
 WIDTH, CENTERED_WIDTH, CENTERED_HEIGHT = 560, 760, 820
 MARGIN = 48  # Leaves room for a menu bar and a dock or task bar.
@@ -26,7 +25,6 @@ def _end_with_the_server() -> None:
 
 def main() -> None:
     url, position = json.loads(sys.stdin.readline())
-    threading.Thread(target=_end_with_the_server, daemon=True).start()
     if sys.platform == "linux" and os.geteuid() == 0:
         os.environ["QTWEBENGINE_DISABLE_SANDBOX"] = "1"  # Chromium's sandbox refuses to start as root.
     import webview
@@ -35,9 +33,18 @@ def main() -> None:
     screen = webview.screens[0]
     x, y, width, height = frame(position, screen.width, screen.height)
     webview.create_window(
-        "Sidecar", url, x=x, y=y, width=width, height=height, min_size=(420, 480), text_select=True, zoomable=True
+        "Sidecar",
+        url,
+        screen=screen,
+        x=x,
+        y=y,
+        width=width,
+        height=height,
+        min_size=(420, 480),
+        text_select=True,
+        zoomable=True,
     )
-    webview.start()
+    webview.start(_end_with_the_server)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from sidecar.core.commands.attendance import Attendance
 from sidecar.core.commands.options import grace_seconds
 
-LOOK_SECONDS = 0.25
+LOOK_SECONDS = 0.5
 RELOAD_SECONDS = 5  # Enough for a page to come back.
 WEB_VIEW_SECONDS = 30  # One that has shown nothing by then gives way to the browser.
 TICKET_SECONDS = 120
@@ -52,7 +52,8 @@ class Window:
             self._open_browser()
         while not self.closed:
             await asyncio.sleep(LOOK_SECONDS)
-            await asyncio.to_thread(self.attendance.release_ended)
+            if self.attendance.sessions:
+                await asyncio.to_thread(self.attendance.release_ended)
             unseen = 0 if self._pages else time.monotonic() - self._last_seen
             if self.shell:
                 self._look_at_shell(self.shell.poll(), unseen)

@@ -60,7 +60,7 @@ def virtual_screen():
     command = [need("Xvfb"), "-displayfd", str(writer), "-screen", "0", "1440x900x24", "-nolisten", "tcp"]
     with (
         subprocess.Popen(command, pass_fds=[writer], env={}, stderr=subprocess.DEVNULL) as screen,
-        open(reader) as said,
+        os.fdopen(reader) as said,
     ):
         os.close(writer)
         with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -70,7 +70,6 @@ def virtual_screen():
                 "DISPLAY": f":{said.readline().strip()}",
                 "QTWEBENGINE_REMOTE_DEBUGGING": f"127.0.0.1:{port}",
                 "QTWEBENGINE_CHROMIUM_FLAGS": " ".join(OFFLINE),
-                "BROWSER": "true",  # If the web view fails, no real browser starts.
             }
         finally:
             screen.terminate()

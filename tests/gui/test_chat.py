@@ -42,6 +42,7 @@ def test_a_talk_survives_a_reload_and_its_fold_reaches_the_waiting_command(chat,
     assert provider.requests[2].turns[-1] == ("user", "A\nB")
 
     box.fill("A draft")
+    expect(page.locator(".code").get_by_role("button")).to_have_text("Copy")
     said = page.locator(".bubble, .prose").all_inner_texts()
     page.reload()
     expect(box).to_have_value("A draft")

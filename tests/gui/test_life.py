@@ -15,6 +15,16 @@ BRIEF = {"SIDECAR_WINDOW_GRACE": "0.1"}
 linux = pytest.mark.skipif(sys.platform != "linux", reason="It needs X11")
 
 
+@pytest.fixture
+def link(sidecar, tmp_path):
+    """The file into which the system's browser writes the address that it was given."""
+    link, browser = tmp_path / "link", tmp_path / "browser"
+    browser.write_text(f'#!/bin/sh\necho "$1" > {link}.new && mv {link}.new {link}\n')
+    browser.chmod(0o755)
+    sidecar.environment["BROWSER"] = str(browser)
+    return link
+
+
 def test_a_closed_tab_ends_the_session_with_its_last_reply_and_it_can_be_resumed(chat, page, provider, sidecar):
     provider.script("A whole reply", call("bash", command="touch never"), "Here again")
     window = chat(env=BRIEF)
@@ -93,11 +103,8 @@ def test_open_refuses_an_unknown_session(sidecar):
 
 
 @linux
-def test_without_a_working_web_view_the_browser_gets_a_link_that_works_once(sidecar, page, tmp_path):
-    link, browser = tmp_path / "link", tmp_path / "browser"
-    browser.write_text(f'#!/bin/sh\necho "$1" > {link}.new && mv {link}.new {link}\n')
-    browser.chmod(0o755)
-    broken = {"WAYLAND_DISPLAY": str(tmp_path / "none"), "QT_QPA_PLATFORM": "none", "BROWSER": str(browser)}
+def test_without_a_working_web_view_the_browser_gets_a_link_that_works_once(sidecar, page, tmp_path, link):
+    broken = {"WAYLAND_DISPLAY": str(tmp_path / "none"), "QT_QPA_PLATFORM": "none"}
     sidecar("start", "--prompt", "Check the cart", "--detach", env=broken)
     eventually(link.exists)
     address = link.read_text().strip()
@@ -108,22 +115,26 @@ def test_without_a_working_web_view_the_browser_gets_a_link_that_works_once(side
 
 
 @pytest.fixture
-def native(sidecar, playwright):
-    """Starts a session in the real window, and returns the waiting command and the page."""
+def native(sidecar, playwright, link):
+    """Runs a command that opens the real window, and returns it and the page."""
     pytest.importorskip("PySide6", reason="The gui extra is not installed")
     with virtual_screen() as screen:
 
-        def native(*options):
-            return sidecar.popen("start", "--prompt", "Check", *options, env=screen), native_page(playwright, screen)
+        def native(*arguments):
+            return sidecar.popen(*arguments, env=screen), native_page(playwright, screen)
 
         yield native
 
 
 @linux
-def test_the_real_window_talks_approves_and_folds_and_then_goes_away(native, sidecar, provider, project):
-    provider.script("Hello", call("bash", command="touch made"), "It is made", call("fold", findings=["Made it"]))
-    command, page = native("--position", "left")
-    see(page, "Hello")
+def test_the_real_window_talks_approves_and_folds_and_then_goes_away(native, sidecar, provider, project, link):
+    hello = f"[Hello]({provider.url}/page)"
+    provider.script(hello, call("bash", command="touch made"), "It is made", call("fold", findings=["Made it"]))
+    command, page = native("start", "--prompt", "Check", "--position", "left")
+    page.get_by_role("link", name="Hello").click(no_wait_after=True)
+    assert eventually(link.exists) and link.read_text() == f"{provider.url}/page\n"
+    press(page, "Copy")
+    see(page, "Copied")
     assert page.evaluate("screenX") < 50 and page.evaluate("innerWidth") == 560
     say(page, "Make it")
     press(page, "Allow once")
@@ -135,11 +146,22 @@ def test_the_real_window_talks_approves_and_folds_and_then_goes_away(native, sid
 
 @linux
 def test_closing_the_real_window_ends_the_session_at_once(native, sidecar):
-    command, page = native()
+    command, page = native("start", "--prompt", "Check")
     see(page, "the approach is sound")
     assert page.evaluate("screenX") > 800
     page.keyboard.press("Control+W")
     assert "the approach is sound" in command.communicate(timeout=60)[0] and command.returncode == 4
+    eventually(lambda: not sidecar.processes())
+
+
+@linux
+def test_setup_opens_the_wizard_in_the_real_window(native, sidecar):
+    _, page = native("setup")
+    press(page, "Check the OpenRouter key")
+    see(page, "OpenRouter accepts this key")
+    for name in ("Next", "Next", "Next", "Skip", "Close"):
+        expect(page.locator("[aria-busy]")).to_have_count(0)
+        press(page, name)
     eventually(lambda: not sidecar.processes())
 
 

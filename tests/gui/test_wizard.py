@@ -42,3 +42,13 @@ def test_the_wizard_checks_and_saves_keys_and_never_gets_one_back(sidecar, watch
     assert "Model: openai/gpt-5.3-codex" in sidecar.start().stdout
     shown = page.content() + "".join(answers)
     assert "key_name" in shown and not any(provider.keys[name] in shown for name in ("openrouter", "openai"))
+
+
+def test_a_wizard_that_ends_with_no_key_does_not_say_that_all_is_ready(sidecar, watch, page):
+    sidecar.environment = {name: value for name, value in sidecar.environment.items() if not name.endswith("_KEY")}
+    watch()
+    page.get_by_role("link", name="Setup").click()
+    page.get_by_role("button", name="Review").click()
+    press(page, "Skip")
+    see(page, "not ready yet")
+    see(page, "OPENROUTER_API_KEY")

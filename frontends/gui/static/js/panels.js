@@ -11,18 +11,20 @@ const HEADING = /^⟦(.*)⟧$/m;
 /** A panel that asks the server again whenever `keyOf(state)` changes. */
 export function panel(session, query, keyOf, render) {
   const element = h(".panel-body");
-  let key;
+  let latest, loaded, loading;
   async function show(state) {
-    const wanted = JSON.stringify(keyOf(state));
-    if (key === wanted) return;
-    key = wanted;
-    try {
-      const data = await call(query, { session });
-      if (key === wanted) render(element, data, state);
-    } catch (error) {
-      element.filledFor = null;
-      fill(element, empty("warning", "This cannot be shown", error.message));
+    latest = state;
+    if (loading) return; // One request at a time, however fast events come.
+    loading = true;
+    while (loaded !== keyOf(latest)) {
+      loaded = keyOf(latest);
+      try {
+        render(element, await call(query, { session }), latest);
+      } catch (error) {
+        refill(element, error.message, () => empty("warning", "This cannot be shown", error.message));
+      }
     }
+    loading = false;
   }
   return { element, show };
 }

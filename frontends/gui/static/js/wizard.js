@@ -37,22 +37,24 @@ export function wizardView(about) {
       footer,
       index > 0 && button("", "Back", () => show(index - 1)),
       h(".spacer"),
-      last && button("", "Skip", () => finish([])),
+      last && button("", "Skip", () => finish(state, [])),
       last
-        ? button(".primary", "Register and finish", async () => finish(await call("register")))
+        ? button(".primary", "Register and finish", async () => finish(state, await call("register")))
         : button(".primary", "Next", () => show(index + 1)),
     );
     body.querySelector("h2").focus();
   }
 
-  function finish(places) {
+  function finish({ default_problem }, places) {
     const failed = places.some((place) => place.error);
     const advice = places.length
       ? "Restart Claude, then ask it for a second opinion from another model."
       : "Run `sidecar start` to use it.";
     fill(
       body,
-      failed ? empty("warning", "Saved, but not registered everywhere") : empty("check", "Sidecar is ready", advice),
+      default_problem || failed
+        ? empty("warning", "Saved, but not ready yet", default_problem ?? "It could not be registered everywhere.")
+        : empty("check", "Sidecar is ready", advice),
       registrations(places),
     );
     const sessions = h("a.button", { href: addressOf({ view: "sessions" }) }, "See sessions");
