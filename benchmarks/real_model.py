@@ -50,7 +50,9 @@ def main(server: str, model: str) -> None:
         port = probe.getsockname()[1]
     with rig() as (program, _, home):
         command = [server, "--model", model, "--port", str(port), "--ctx-size", str(WINDOW), "--parallel", "1"]
-        llama = subprocess.Popen([*command, "--seed", "1"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        llama = subprocess.Popen(
+            [*command, "--seed", "1", "--threads", "1"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
 
         def is_ready() -> object:
             with suppress(OSError):

@@ -43,6 +43,10 @@ def session_dir(session_id: str) -> Path:
     return data_dir() / "sessions" / session_id
 
 
+def moved_aside_dir(session_id: str) -> Path:
+    return session_dir(session_id) / "moved-aside"
+
+
 def lock_file(name: str) -> Path:
     return make_private(data_dir() / "locks") / f"{name}.lock"
 

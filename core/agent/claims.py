@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from sidecar.core import events as e
+from sidecar.core.agent.command_line import commands_in
 from sidecar.core.agent.run import Run
 from sidecar.core.clock import epoch
 from sidecar.core.projections.terms import fork_of
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 CLAUDE = "Claude"
 _SLACK_SECONDS = 0.05
+_READER = re.compile(r"(?:cd|cat|head|tail|grep|rg|ls|wc|diff|echo|pytest|git (?:log|diff|show|blame|status))\b")
 
 
 class Claim(NamedTuple):
@@ -26,8 +28,17 @@ class Claim(NamedTuple):
     is_exact: bool = False  # It names the very content that the file now has.
 
 
-def names_file(command: str, path: str) -> bool:
-    return re.search(rf"(?<![\w.-]){re.escape(Path(path).name)}(?![\w-])", command) is not None
+def names_file(command: str, file: Path, folder: Path) -> bool:
+    """By its whole path, or by that from the working folder or from one that the command changes to."""
+    starts = [folder, *(folder / name.strip("'\"") for name in re.findall(r"\bcd\s+([^\s;&|)]+)", command))]
+    names = [file, *(file.relative_to(start) for start in starts if file.is_relative_to(start))]
+    return any(
+        re.search(rf"(?<![\w./-])(?:\./)?{re.escape(name.as_posix())}(?![\w/-]|\.\w)", command) for name in names
+    )
+
+
+def _only_reads(line: str) -> bool:
+    return not re.search(r">(?!&|\s*/dev/null)", line) and all(map(_READER.match, commands_in(line)))
 
 
 class Claims:
@@ -71,5 +82,7 @@ class Claims:
         edits = (edit for edit in self._activity.edits if (edit.finished or time.time()) >= since)
         commands = (command.text for command in self._activity.commands if (command.finished or time.time()) >= since)
         return any(edit.path.resolve() == target for edit in edits) or any(
-            names_file(command, target.name) and not re.search(r"\bsidecar\s", command) for command in commands
+            names_file(command, target, self._run.root)
+            and not (_only_reads(command) or re.search(r"\bsidecar\s", command))
+            for command in commands
         )

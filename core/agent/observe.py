@@ -8,7 +8,7 @@ from sidecar.core.agent.claims import Claims
 from sidecar.core.agent.run import Run
 from sidecar.core.projections.changes import Sightings
 from sidecar.core.workspace.references import unconfirmed
-from sidecar.core.workspace.state import fingerprint, state_of
+from sidecar.core.workspace.state import Move, fingerprint, state_of
 
 
 class Observer:
@@ -60,6 +60,13 @@ class Observer:
 
         counted, self._turns = self._turns, (parent.end, turns := activity_since(parent).turns)
         return [e.ParentObserved(turns=turns)] if turns and self._turns != counted else []
+
+
+def stranded_placeholders(move: Move) -> list[e.Event]:
+    """A notice for the fold, if the change left a placeholder where the model may think that it put a secret."""
+    before, after = (state is not None and b"[REDACTED:" in state.data for state in (move.before, move.after))
+    words = f"{move.path} now holds a [REDACTED:…] placeholder as plain text, in place of a secret."
+    return [e.Noticed(text=words, in_fold=True)] if after and not before else []
 
 
 def _stamp(file: Path) -> tuple[int, ...]:

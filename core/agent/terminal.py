@@ -11,7 +11,7 @@ from sidecar.core.agent.run import Run
 from sidecar.core.agent.spawn import DEPTH_VARIABLE
 from sidecar.core.agent.tools.base import Output, ToolFailed
 from sidecar.core.agent.tracking import Tracker, log_unseen_changes
-from sidecar.core.paths import repository_root, session_dir
+from sidecar.core.paths import moved_aside_dir, repository_root
 from sidecar.core.workspace.environment import clean_environment
 from sidecar.core.workspace.isolation import UNMOUNTED, Copy
 from sidecar.core.workspace.layout import Layout, git_places
@@ -38,6 +38,7 @@ class Terminal:
 
     async def run(self, call_id: str, command: str, seconds: float) -> Output:
         command = self._pointed_at_copy(command)
+        await self._leave_new_repository()
         remarks = await self._sweep()
         self._last_call = call_id
         try:
@@ -82,7 +83,7 @@ class Terminal:
         root, project, snapshots = self._run.root, Path(self._run.fork.project), self._tracker.snapshots
         if self._quarantine is None:
             folders = protected_folders(snapshots.paths() if snapshots else ())
-            self._quarantine = Quarantine(root, folders, session_dir(self._run.id) / "moved-aside")
+            self._quarantine = Quarantine(root, folders, moved_aside_dir(self._run.id))
         tops = [root, repository_root(root) or root, repository_root(project) or project]
         tops += [root / name for name in snapshots.repositories] if snapshots else []
         if self._is_swept:  # Or else a background process may have made one this instant.
@@ -122,6 +123,12 @@ class Terminal:
         self._is_swept = not any(shell.has_background for shell in self._shells)
         return remarks
 
+    async def _leave_new_repository(self) -> None:
+        """One that appears between commands is far more likely the user's than a background process's."""
+        if not self._is_swept and self._quarantine and self._quarantine.keep_new(self._run.root / ".git"):
+            words = "A .git appeared while a background process ran. If you did not create it, check its config."
+            await self._run.notice(words, in_fold=True)
+
     def _approved(self, place: Path) -> bool:
         """A file tool wrote it since the protected files were accepted, which takes the user's word."""
         events = (record.event for record in self._run.journal.records[self._accepted_at :])
@@ -130,6 +137,7 @@ class Terminal:
 
     async def _close(self) -> None:
         await asyncio.gather(*(shell.close() for shell in self._shells))
+        await self._leave_new_repository()
         await self._sweep()
         if self._had_background and self._run.fork.role != "subagent":
             await self._run.journal.in_turn(lambda: log_unseen_changes(self._run.journal.store, self._run.id, "worker"))

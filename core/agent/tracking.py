@@ -12,6 +12,7 @@ from pathlib import Path
 
 from sidecar.core import events as e
 from sidecar.core.agent.claims import Claims, names_file
+from sidecar.core.agent.observe import stranded_placeholders
 from sidecar.core.agent.run import Run
 from sidecar.core.clock import now
 from sidecar.core.errors import Refused
@@ -72,6 +73,7 @@ class Tracker:
             self.snapshots.look()
         else:
             self.snapshots = Snapshots(self._run.root, self._scratch)
+        self.snapshots.include(path for path in list(self._sightings.expected) if not Path(path).is_absolute())
 
     def _look_after(self, call_id: str, command: str, since: str, is_brief: bool) -> None:
         assert self.snapshots
@@ -102,13 +104,14 @@ class Tracker:
         events, blobs = list[e.Event](), list[bytes]()
         with files_lock():  # So another sidecar's write is in its log by now.
             for move in moves:
-                change, is_named = move.change, names_file(command, move.path)
+                change, is_named = move.change, names_file(command, self._run.root / move.path, self._run.root)
                 claim = claims.on(move.path, change.after, since)
                 if claim and (claim.is_exact or not is_named):
                     continue
                 is_certain = not claim and (is_brief or is_named or self._run.fork.isolation)
                 events += self._changed_beforehand(claims, move.path, change.before)
                 events.append(e.FileChanged(change=change, by="shell", call_id=call_id, doubtful=not is_certain))
+                events += stranded_placeholders(move)
                 blobs += move.blobs
             self._run.journal.log_now(*events, blobs=blobs)
 

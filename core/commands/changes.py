@@ -34,13 +34,16 @@ def undo(prefix: str, actor: Actor, *, include_doubtful: bool = False) -> Outcom
         moves, clashes = _planned(
             session, [path for path in own if own[path]], lambda path, now: _undone(store, own[path], now)
         )
-        left = tuple(path for path in own if not own[path])
+        left = tuple(path for path in own if len(own[path]) < len(standing[path]))
         if moves or clashes:
             _carry_out(store, session, actor, moves, e.ChangesUndone(changes=_of(moves), clashes=clashes, left=left))
     lines = [
         *(f"Took back {one_line(move.path, 300)}" for move in moves),
         *(f"Clash, left as it is: {one_line(clash, 400)}" for clash in clashes),
-        *(f"Left {one_line(path, 300)}: the change may be someone else's (--doubtful takes it back)" for path in left),
+        *(
+            f"Left a change to {one_line(path, 300)} that may be someone else's; --doubtful takes it back"
+            for path in left
+        ),
         *([f"`sidecar {'apply' if session.isolated else 'undo --redo'} {session.id}` puts it back."] if moves else []),
     ]
     return Outcome(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from sidecar.core.errors import Refused
-from sidecar.core.paths import session_dir
+from sidecar.core.paths import moved_aside_dir, session_dir
 from sidecar.core.store.audit import Audit, rebuild
 from sidecar.core.store.erase import erase
 from sidecar.core.store.life import holding
@@ -27,6 +27,10 @@ def delete(prefixes: Sequence[str], *, force: bool = False) -> list[str]:
                 raise Refused(
                     f"Session {session.id} has work in its private copy that was never applied."
                     f" Keep it with `sidecar apply {session.id}`, or discard it with --force."
+                )
+            if not force and (aside := moved_aside_dir(session.id)).exists():
+                raise Refused(
+                    f"Session {session.id} moved files aside to {aside}. Save any of yours, then use --force."
                 )
         erase(store.database, list(doomed))
         for folder in map(session_dir, doomed):

@@ -10,6 +10,7 @@ from pathlib import Path
 from sidecar.core.config.env_file import env_values, read_env_text
 from sidecar.core.config.keys import key_sources, known_keys
 from sidecar.core.config.secret_names import is_distinctive, is_secret_name, is_stand_in
+from sidecar.core.paths import repository_root
 
 _FOLDERS_SEARCHED = 60  # The launch waits for this search, so it covers only the top of a project.
 _LARGEST_ENV_FILE = 256 * 1024
@@ -24,13 +25,16 @@ def known_secrets(project: Path | None) -> set[str]:
             if file.stat().st_size <= _LARGEST_ENV_FILE:
                 variables += env_values(read_env_text(file)).items()
     values = {value for name, value in variables if len(value) >= 8 and is_secret_name(name)}
-    values |= {match[1] for _, value in variables if (match := re.match(r"[\w+]+://[^:/@]*:([^/]+)@", value))}
+    values |= {match[1] for _, value in variables if (match := re.match(r"[\w+]+://[^:/@]*:(?!\d+/)(\S+)@", value))}
     # Local servers are often given a word such as `ollama` for a key.
     keys = {key for key in known_keys() if len(key) >= 8 and not is_stand_in(key)}
     return keys | set(filter(is_distinctive, values))
 
 
 def _env_files(project: Path) -> Iterator[Path]:
+    top = repository_root(project) or project
+    for above in project.parents[: len(project.relative_to(top).parts)]:
+        yield from (file for file in above.glob(".env*") if _is_env_file(file.name) and file.is_file())
     folders = deque([str(project)])
     for _ in range(_FOLDERS_SEARCHED):
         if not folders:

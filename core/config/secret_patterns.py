@@ -9,7 +9,7 @@ import string
 from collections.abc import Iterator
 from functools import cache
 
-from sidecar.core.config.secret_names import is_literal, is_stand_in, looks_random, named
+from sidecar.core.config.secret_names import Named, is_literal, is_stand_in, looks_random, named
 
 Span = tuple[int, int]
 
@@ -71,6 +71,9 @@ _ASSIGNMENT = rb"""
         ){1,200} )
     )
 """
+
+# What may stand before a setting's last name: the rest of a dotted one, or the prefix of `git blame` or `grep -A`.
+_LINE_LEAD = rb"(?:(?:^|[\n\t:?])(?!self\.|this\.)(?:[a-z][\w-]*+\.)++|\d\) )\Z"
 
 # A call, an attribute, a variable, a number, or several statements.
 _CODE = rb"[\w.]++[(\[]|[A-Za-z_]\w*+\.[A-Za-z_][\w.]*+$|[A-Za-z_]++$|[a-z]\w*_[a-z]{3,}$|0x|[^,;]*+[,;]"
@@ -162,12 +165,16 @@ def _assigned_secret(text: str, view: bytes, match: re.Match[bytes]) -> Span | N
         value = value.rstrip(".,;)]}")
     if len(value) < 4 or not is_literal(value):
         return None
-    starts_line = escaped or name_start == 0 or name[0] == "-" or text[name_start - 1] in "\n\t:+\ufeff"
+    starts_line = escaped or name_start == 0 or name[0] == "-" or text[name_start - 1] in "\n\t:+\ufeff→"
+    starts_line = starts_line or bool(_compiled(_LINE_LEAD).search(view, max(0, name_start - 64), name_start))
+    ends_line = view[end : end + 2].lstrip(b"\r")[:1] in (b"", b"\n") or view.startswith(b"\\n", end)
     env_style = match["sign"] == b"=" and (name.isupper() or starts_line or view.endswith(b"export ", 0, name_start))
     if env_style and (role != "key" or (name.isupper() and "_" in name)):
         secret = _is_env_value(name, value, password=role == "password")
     elif role == "password" and name.isupper() and value.isalpha() and value.islower():
         secret = "pass" not in value and value not in ("bytes", "bool", "boolean", "number", "text")
+    elif _is_plain_secret(name, role, value, quoted=form != "bare", in_yaml=match["sign"] == b": " and ends_line):
+        secret = True
     elif form == "bare" and _compiled(_CODE).match(view, start, start + len(value)):
         secret = False
     elif role == "password":
@@ -186,6 +193,16 @@ def _is_env_value(name: str, value: str, *, password: bool) -> bool:
         return password or len(value) >= 12
     # In `--token=TOKEN` and `API_KEY=api_key` the value is only a name.
     return not (re.fullmatch(r"[A-Z_]+|[a-z_]+_[a-z]+", value) and value.lower() in name.lower().replace("-", "_"))
+
+
+def _is_plain_secret(name: str, role: Named, value: str, *, quoted: bool, in_yaml: bool) -> bool:
+    """A password made of words, where its place shows that it is no code: `DB_PASSWORD: SuperSecret`."""
+    says_so = role == "password" or name.upper().endswith(("SECRET", "SECRET_KEY"))
+    if not says_so or len(value) < 8 or is_stand_in(value) or re.search(r"[\s_(\[|]|^(Secret|Optional)", value):
+        return False
+    return (name.isupper() and (quoted or in_yaml) and "." not in value and value.lower() not in name.lower()) or (
+        in_yaml and bool(re.search(r"[a-z]\d", value))
+    )
 
 
 def _is_password(value: str) -> bool:

@@ -184,10 +184,10 @@ def _guess(caller: Caller) -> Found | None:
 
     running = _running_sessions()
     if _from_claudes_shell(caller) or (caller.cowork and caller.via_mcp):  # No id is given, but the call itself shows.
-        recent = (
+        fresh = (
             (path, at) for paths, at, _ in groups for path in paths[:_RECENT_TRANSCRIPTS] if _is_live(path, running)
         )
-        newest = [path for path, folder in recent if evidence.is_conversation(path, folder)]
+        newest = [path for path, folder in fresh if evidence.is_conversation(path, folder)]
         calling = evidence.wait_for(lambda: list(filter(_runs_sidecar, newest)), _SHELL_WAIT_SECONDS if newest else 0)
         if len(calling) == 1:
             return _found(calling[0], "it is running this command")

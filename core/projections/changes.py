@@ -6,6 +6,8 @@ from sidecar.core import events as e
 from sidecar.core.projections.base import Projection
 from sidecar.core.values import Change
 
+_DOUBT = "while a command ran; doubtful, it may be someone else's change"
+
 
 class Sightings(Projection):
     """Each file's fingerprint as the model last saw it, and as the session last knew it to be on disk."""
@@ -60,7 +62,9 @@ def standing_changes(records: Iterable[e.Record], *, isolated: bool) -> dict[str
                 standing.setdefault(change.path, []).append((change, False))
         elif isinstance(event, e.ChangesUndone):
             for change in event.changes:
-                standing.pop(change.path, None)
+                earlier = standing.pop(change.path, [])
+                if change.path in event.left:
+                    standing[change.path] = [(kept, True) for kept, doubtful in earlier if doubtful]
     return standing
 
 
@@ -100,8 +104,11 @@ def modified_files(records: Iterable[e.Record]) -> dict[str, str]:
             paths = {change.path for change in event.changes}
             undone = undone | paths if isinstance(event, e.ChangesUndone) else undone - paths
     certain = {event.change.path for event in own if not event.doubtful}
+    doubted = {event.change.path for event in own if event.doubtful}
+    # A doubtful change may have taken a certain one back, which must not pass unseen.
+    files.update(dict.fromkeys(sorted(certain & doubted), f"edited, then changed back {_DOUBT}"))
     for change in net(event.change for event in own):
         how = "created" if change.before is None else "deleted" if change.after is None else "edited"
-        doubt = "" if change.path in certain else " while a command ran; doubtful, it may be someone else's change"
+        doubt = f"{', and changed' * (change.path in certain)} {_DOUBT}" if change.path in doubted else ""
         files[change.path] = how + doubt
     return {path: how + "; since undone" * (path in undone) for path, how in files.items()}

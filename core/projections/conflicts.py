@@ -12,10 +12,11 @@ def conflicts_of(records: Iterable[e.Record]) -> list[Conflict]:
     found: dict[str, Conflict] = {}
     for record in records:
         event = record.event
-        if isinstance(event, e.FileChanged) and not event.doubtful:
-            written.add(path := event.change.path)
+        if isinstance(event, e.FileChanged):
+            path = event.change.path
+            written.update([] if event.doubtful else [path])
             if event.by == "shell" and (other := unseen.pop(path, None)):
-                what = "changed after the sidecar read it, and then changed by the sidecar's command"
+                what = "changed after the sidecar read it, and again while the sidecar's command ran"
                 found[path] = Conflict(path=path, what=what, who=other.who)
         elif isinstance(event, e.ChildEnded):
             for conflict in event.conflicts:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sidecar.core import events as e
 from sidecar.core.config.redaction import redactor_for
+from sidecar.core.paths import repository_root
 from sidecar.core.projections.changes import net
 from sidecar.core.store.store import Store, open_store
 from sidecar.core.text import one_line
@@ -17,7 +18,7 @@ from sidecar.core.workspace.state import Move
 def file_records(store: Store, session_id: str) -> list[e.Record]:
     """What a session and its subagents did to files, in order."""
     ids = [session_id, *(child.id for child in store.descendants(session_id) if child.role == "subagent")]
-    kinds = [e.FileChanged, e.ChangesUndone, e.ChangesApplied]
+    kinds: list[type[e.Event]] = [e.FileChanged, e.ChangesUndone, e.ChangesApplied]
     return sorted((record for name in ids for record in store.records(name, only=kinds)), key=lambda r: r.at)
 
 
@@ -25,19 +26,21 @@ def file_patches(prefix: str) -> list[FilePatch]:
     store = open_store()
     session = store.session(prefix)
     redact = redactor_for(Path(session.project))
-    certain: dict[str, list[Change]] = {}
+    project = Path(session.project)
+    below_top = project.relative_to(repository_root(project) or project)  # Git counts a patch's paths from there.
+    by_file: dict[str, list[e.FileChanged]] = {}
     for record in file_records(store, session.id):
         if isinstance(record.event, e.FileChanged):
-            changes = certain.setdefault(record.event.change.path, [])
-            changes += [] if record.event.doubtful else [record.event.change]
+            by_file.setdefault(record.event.change.path, []).append(record.event)
     patches = []
-    for path, changes in sorted(certain.items()):
-        if not changes:
-            patches.append(FilePatch(path, "", "the change may be someone else's, and is left out"))
-        elif Path(path).is_absolute():
+    for path, events in sorted(by_file.items()):
+        certain = [event.change for event in events if not event.doubtful]
+        if Path(path).is_absolute():
             patches.append(FilePatch(path, "", "it is outside the project, and is left out"))
-        elif net(changes):
-            patches.append(patch_of(_own_part(store, changes), redact))
+        elif net(certain):
+            patches.append(patch_of(_own_part(store, certain)._replace(path=(below_top / path).as_posix()), redact))
+        if len(certain) < len(events):
+            patches.append(FilePatch(path, "", "a change to it may be someone else's, and is left out"))
     return patches
 
 

@@ -40,7 +40,8 @@ class Layout:
         self.project, self.copy = project, copy
         home = Path.home().resolve()
         self.rules: dict[Path, Access] = dict.fromkeys(_real(_temporary_and_caches(home)), "write")
-        self.rules |= {home: "read"} | dict.fromkeys(_real(_chosen()), "write")
+        self.rules[home] = "read"
+        self.rules |= dict.fromkeys(_real(_chosen()), "write")
         self.rules |= dict.fromkeys(_real([*private_places(), *_other_secrets(home)]), "hidden")
         if copy:
             self.rules = {place: rule for place, rule in self.rules.items() if not place.is_relative_to(copy.original)}
@@ -48,7 +49,7 @@ class Layout:
         if top and (copy or self.access(top) == "write"):
             self.rules[top] = "read"
         self.rules[project] = "write"
-        for place in _real(map(Path, (sys.prefix, sys.base_prefix, Path(__file__).resolve().parents[2]))):
+        for place in _real([Path(sys.prefix), Path(sys.base_prefix), Path(__file__).resolve().parents[2]]):
             if not place.is_relative_to(top or project) and self.access(place) != "read":
                 self.rules[place] = "read"  # Sidecar's own code, which uvx keeps in a cache.
         self.rules |= dict.fromkeys(copy.mount_points() if copy else (), "shared")
@@ -116,7 +117,7 @@ def _temporary_and_caches(home: Path) -> Iterator[Path]:
 
 def _chosen() -> Iterator[Path]:
     for name in load_settings().sandbox_writable:
-        folder = Path.home() / os.path.expanduser(name)  # noqa: PTH111 - Path's raises on an unknown user
+        folder = Path.home() / paths.typed_path(name)
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
         yield folder

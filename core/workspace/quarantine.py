@@ -42,6 +42,13 @@ class Quarantine:
         """The protected files as they are now are the user's."""
         self._before = self._survey(self._folders)
 
+    def keep_new(self, place: Path) -> bool:
+        """Accept it if it has appeared, and say whether it has."""
+        seen = None if place in self._before else self._survey(()).get(place)
+        if seen:
+            self._before[place] = seen
+        return seen is not None
+
     def present(self) -> list[Path]:
         return [place for place in self._survey(self._folders) if place.name not in _HOLDERS]
 

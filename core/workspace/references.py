@@ -12,9 +12,10 @@ from sidecar.core.workspace.state import LARGEST_FILE
 from sidecar.core.workspace.walk import walk
 
 _REFERENCE = re.compile(
-    r"(?<![\w/:.@\\~-])((?:[A-Za-z]:)?[\w./\\@+-]{1,300}\.[A-Za-z]\w{0,9}):(\d{1,9})(?:[-–](\d{1,9}))?\b"
+    r"(?<![\w/:.@\\~-])((?:[A-Za-z]:)?(?:[\w./\\@+$-]|\[[\w.]{1,40}\](?=[/.])|\([\w.-]{1,40}\)(?=/)){1,300}\.[A-Za-z]\w{0,9})"
+    r":(\d{1,9})(?:[-–](\d{1,9}))?\b"
 )
-_HOST = re.compile(r"[^/]+\.(?:com|org|net|io|dev|ai|app|local|internal|example|test|cloud|co)", re.IGNORECASE)
+_HOST = re.compile(r"[^/]+\.(?:com|org|net|io|dev|ai|app|local|internal|example|test|cloud|co|svc)", re.IGNORECASE)
 _MOST_REFERENCES = 200
 _MOST_ENTRIES = 100_000
 
@@ -45,7 +46,7 @@ def unconfirmed(text: str, guard: Guard, known: Collection[str]) -> list[str]:
         if lengths == [None] and _HOST.fullmatch(name):
             continue
         if not any(lines is not None and lines >= line for lines in lengths):
-            lengths += [length(path) for path in everything() if path.endswith(ending)]
+            lengths += [length(path) for path in everything() if path.endswith((ending, f" {name}"))]
         longest = max((lines for lines in lengths if lines is not None), default=None)
         if longest is None:
             problems.append(f"{written} (no such file in the project)")

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -68,6 +68,12 @@ class Snapshots:
     def paths(self) -> Iterator[str]:
         yield from self._known
         yield from (prefix + path for prefix, baseline in self._baselines.items() for path in baseline.entries)
+
+    def include(self, paths: Iterable[str]) -> None:
+        """Watch these files from now on, even if they are ignored."""
+        for path in paths:
+            if path not in self._known and not self._indexed(path):
+                self._known[path] = self._shelf.keep(path)
 
     def look(self, *, first: bool = False) -> list[Difference]:
         suspects: set[str] = set()

@@ -10,7 +10,7 @@ from sidecar.frontends.cli.output import note, result
 
 def delete(
     sessions: o.Ids,
-    force: Annotated[bool, typer.Option("--force", help="Also discard isolated work that was never applied.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Also discard unapplied work, and files moved aside.")] = False,
     cwd: o.AnyCwd = None,
 ) -> None:
     """Erase sessions, and their children, from the store."""

@@ -207,3 +207,17 @@ def test_names_of_secrets_are_told_from_names_about_them():
     secret = "GH_TOKEN PGPASSWORD AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY STRIPE_KEY MYSQL_PWD clientSecret API_KEY_2"
     plain = "PATH PWD OLDPWD SSH_AUTH_SOCK MAX_TOKENS TOKENIZERS_PARALLELISM GIT_AUTHOR_NAME GIT_CONFIG_KEY_0 KEYMAP"
     assert [name for name in f"{secret} {plain}".split() if is_secret_name(name)] == secret.split()
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "a.datasource.password={}",
+        "     1→db_password={}",
+        "1a2b (A 2026 12) db_password={}",
+        "  DB_PASSWORD: {}\n",
+        "PASSWORD = '{}'",
+    ],
+)
+def test_a_password_made_of_words_goes_from_settings_files(form):
+    assert "Tangerine" not in Redactor()(form.format("TangerineDream"))

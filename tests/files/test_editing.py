@@ -227,8 +227,9 @@ def test_git_only_looks_and_runs_nothing_that_the_repository_names(session, proj
 def test_references_that_do_not_hold_are_listed_and_nothing_else(project):
     (project / "src").mkdir()
     (project / "src" / "cart.py").write_text("a\nb\nc")
+    (project / "src" / "[id].tsx").write_text("a")
     text = f"src/cart.py:3, `cart.py:1-2`, {project}/src/cart.py:2, (cart.py:4) tax.py:1"
-    text += " example.com:80 http://a.b/c.py:9 12:30"
+    text += " src/[id].tsx:1 example.com:80 http://a.b/c.py:9 12:30"
     assert unconfirmed(text, Guard(project, project), []) == [
         "cart.py:4 (the file ends at line 3)",
         "tax.py:1 (no such file in the project)",

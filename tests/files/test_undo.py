@@ -156,3 +156,36 @@ def test_of_sidecars_that_write_at_the_same_moment_one_wins(sidecar, provider, p
     with ThreadPoolExecutor() as pool:
         folds = list(pool.map(lambda _: sidecar.start().stdout, range(3)))
     assert sorted("write was refused" in fold for fold in folds) == [False, True, True]
+
+
+def test_a_namesake_that_changes_during_a_slow_command_is_doubtful_and_stays(session, project):
+    for folder in "ab":
+        (project / folder).mkdir()
+        (project / folder / "index.js").write_text("start")
+    (project / "editor.sh").write_text("echo theirs > b/index.js")
+    tools = session()
+    tools("bash", command="echo ours > a/index.js; sh editor.sh; sleep 1.1")
+    assert "b/index.js (edited while a command ran; doubtful" in tools.end()
+    assert "--doubtful" in undo(tools.id, "cli").text
+    assert [(project / folder / "index.js").read_text() for folder in "ab"] == ["start", "theirs\n"]
+
+
+def test_own_commands_on_an_ignored_file_that_was_read_raise_no_alarm_and_can_be_undone(session, project):
+    (project / ".gitignore").write_text("*.log\n")
+    (project / "test.log").write_text("start")
+    tools = session()
+    tools("read", path="test.log")
+    tools("bash", command="echo again > test.log")
+    assert "Drift Warning" not in tools.end()
+    undo(tools.id, "cli")
+    assert (project / "test.log").read_text() == "start"
+
+
+def test_the_diff_of_a_session_in_a_subfolder_applies_there(sidecar, provider, project):
+    (project / "web").mkdir()
+    (project / "web" / "a").write_text("x")
+    commit_all(project)
+    provider.script(call("write", path="new", content="hi\n"))
+    session = sidecar.start("--isolate", cwd=project / "web").id
+    run_git(project / "web", "apply", stdin=sidecar("read", session, "--diff").stdout.encode())
+    assert (project / "web" / "new").read_text() == "hi\n"

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from sidecar.core import events as e
 from sidecar.core.agent.claims import Claims
+from sidecar.core.agent.observe import stranded_placeholders
 from sidecar.core.agent.run import Run
 from sidecar.core.agent.tools.base import Arguments, Output, Tool, ToolFailed, ToolRefused, tool
 from sidecar.core.context.images import file_type_of
@@ -126,7 +127,8 @@ class Files:
         diff = (await asyncio.to_thread(patch_of, move, run.redact)).text if run.terms.mode == "interactive" else ""
         await run.permit(call.id, "edit", place.name, diff, always_ask=place.protected)
         await run.journal.in_turn(lambda: commit(move))
-        stranded = move.after and b"[REDACTED:" in move.after.data
+        if stranded := stranded_placeholders(move):
+            await run.journal.log(*stranded)
         return f"{'Wrote' if move.before else 'Created'} {place.name}.{_STRANDED if stranded else ''}"
 
     def _as_last_seen(self, place: Place) -> State | None:
