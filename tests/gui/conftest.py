@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.gui.browser import Window, launch_chromium
+from tests.sessions.conftest import cart as cart
 
 
 @pytest.fixture(scope="package")
@@ -28,13 +29,6 @@ def page(browser):
         context.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
         yield context.new_page()
     assert faults == []
-
-
-@pytest.fixture(autouse=True)
-def cart(project):
-    file = project / "cart.py"
-    file.write_text("def total(prices):\n    return sum(prices)\n")
-    return file
 
 
 @pytest.fixture

@@ -134,7 +134,8 @@ def test_the_real_window_talks_approves_and_folds_and_then_goes_away(native, sid
     page.get_by_role("link", name="Hello").click(no_wait_after=True)
     assert eventually(link.exists) and link.read_text() == f"{provider.url}/page\n"
     press(page, "Copy")
-    see(page, "Copied")
+    page.get_by_role("textbox").press("Control+V")
+    expect(page.get_by_role("textbox")).to_have_value(hello)
     assert page.evaluate("screenX") < 50 and page.evaluate("innerWidth") == 560
     say(page, "Make it")
     press(page, "Allow once")

@@ -121,21 +121,17 @@ export function confirmation(title, content, label, work) {
 }
 
 export async function copy(text, source) {
-  try {
-    await navigator.clipboard.writeText(text);
-  } catch {
-    // Some web views refuse the clipboard API.
-    document.addEventListener("copy", (event) => setClipboard(event, text), { once: true });
-    if (!document.execCommand("copy"))
-      return toast("The clipboard is not available. Select the text instead.", "error");
-  }
+  // In Qt's web view the clipboard API never answers, and Safari's old command needs a selection.
+  const put = (event) => {
+    event.clipboardData.setData("text/plain", text);
+    event.preventDefault();
+  };
+  document.addEventListener("copy", put);
+  const copied = document.execCommand("copy");
+  document.removeEventListener("copy", put);
+  if (!copied) await navigator.clipboard.writeText(text);
   source.textContent = "Copied";
   setTimeout(() => (source.textContent = "Copy"), 1500);
-}
-
-function setClipboard(event, text) {
-  event.clipboardData.setData("text/plain", text);
-  event.preventDefault();
 }
 
 export const empty = (name, title, words) => h(".empty", icon(name), h("h2", title), words && h("p", withCode(words)));

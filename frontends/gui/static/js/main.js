@@ -1,7 +1,7 @@
 // Shows the view that the address names, and keeps it connected.
 
 import { call, CLOSED, follow, place } from "./api.js";
-import { button, copy, empty, fill, h, iconButton, withCode } from "./dom.js";
+import { action, button, copy, empty, fill, h, iconButton, withCode } from "./dom.js";
 import { sessionView } from "./session.js";
 import { sessionsView } from "./sessions.js";
 import { wizardView } from "./wizard.js";
@@ -55,7 +55,8 @@ function updateBanner(notice) {
 }
 
 document.addEventListener("click", ({ target }) => {
-  if (target.matches("[data-copy]")) copy(target.closest("figure").querySelector("code").textContent, target);
+  const code = target.matches("[data-copy]") && target.closest("figure").querySelector("code");
+  if (code) action(() => copy(code.textContent, target))();
 });
 // A file dropped beside the composer must not replace the page.
 for (const type of ["dragover", "drop"]) {
