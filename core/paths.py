@@ -1,6 +1,7 @@
 """Where Sidecar's own files are. Asking for a path creates nothing."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -68,3 +69,13 @@ def repository_root(folder: Path) -> Path | None:
 def own_project(session_id: str) -> Path:
     """The working folder of a session that has no project. It is outside the data folder, which tools cannot touch."""
     return data_dir().with_name(f"{data_dir().name}-work").resolve() / session_id
+
+
+def main_worktree(folder: Path) -> Path | None:
+    """The main checkout, if the folder is a linked worktree's top."""
+    with suppress(OSError, ValueError):
+        link = (folder / ".git").read_text(encoding="utf-8").removeprefix("gitdir:").strip()
+        private = (folder / link).resolve()
+        if private.parent.name == "worktrees":
+            return private.parents[2]
+    return None

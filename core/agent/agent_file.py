@@ -14,11 +14,11 @@ from sidecar.core.values import Action, Rule
 
 LARGEST_FILE = 256 * 1024
 
-_EDITING = ("edit", "write", "patch", "multiedit", "apply_patch")
+EDITING = ("edit", "write", "patch", "multiedit", "apply_patch")
 # Sidecar's own engine has none of these tools, so any rule on them holds. OpenCode as the engine is given the rule.
 OPENCODE_ONLY = ("list", "lsp", "skill", "todowrite", "todoread", "question", "websearch", "codesearch")
 _OURS = {
-    **dict.fromkeys(_EDITING, "edit"),
+    **dict.fromkeys(EDITING, "edit"),
     **{name: name for name in ("read", "glob", "grep", "git", "recall", "bash", "fetch", "subagent", *OPENCODE_ONLY)},
     "shell": "bash",
     "webfetch": "fetch",
@@ -70,6 +70,8 @@ class AgentFile:
         if not text.strip():  # It would be an agent with every right.
             raise Refused(f"{self._path} is empty. Write the agent's prompt in it.")
         if not text.lstrip().startswith("---"):
+            if re.search(r"^(?:permissions?|tools):", text, re.MULTILINE):
+                raise Refused(f"{self._path}, line 1: rules count only if the file begins with a --- line. Move it up.")
             return None, text.strip()
         parts = re.split(r"^---[ \t]*$", text, maxsplit=2, flags=re.MULTILINE)
         if len(parts) < 3:
@@ -88,7 +90,7 @@ class AgentFile:
         editing = set()
         for key, value in self._entries(table, "`tools`"):
             allowed = self._flag(value)
-            if self._text(key).lower() in _EDITING:
+            if self._text(key).lower() in EDITING:
                 editing.add(allowed)
             if len(editing) > 1:
                 raise self._fault(key, f"Sidecar cannot enforce `{key.value}` apart from the other editing tools")

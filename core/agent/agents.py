@@ -28,9 +28,18 @@ def find_agent(name: str, project: Path) -> Agent:
         file = AgentFile(path, from_project=not path.is_relative_to(opencode_folder()))
         if file.disabled:
             raise Refused(f"The agent {wanted} is disabled in {path}. Remove that line, or name another agent.")
-        rules += file.rules
+        rules += [variant for rule in file.rules for variant in _from_project(rule, project)]
         prompt, model = file.prompt or prompt, file.model or model
     return Agent(name=wanted, rules=tuple(rules), prompt=prompt, model=model)
+
+
+def _from_project(rule: Rule, project: Path) -> list[Rule]:
+    """Tools name a path from the project; OpenCode does so from the repository's root, and people in other ways."""
+    if rule.permission not in ("read", "edit"):
+        return [rule]
+    leads = (".", project.as_posix(), project.relative_to(project_places(project)[0]).as_posix())
+    patterns = dict.fromkeys([rule.pattern, *(rule.pattern.removeprefix(f"{lead}/") for lead in leads)])
+    return [rule.model_copy(update={"pattern": pattern}) for pattern in patterns]
 
 
 def list_agents(project: Path) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 from sidecar.core import events as e
 from sidecar.core.agent.instructions import instructions_for
 from sidecar.core.config.redaction import Redactor
-from sidecar.core.config.resolve import resolve_model
+from sidecar.core.config.resolve import describe_model
 from sidecar.core.errors import Refused
 from sidecar.core.hosts.mcp_servers import named_servers, save_named_servers
 from sidecar.core.projections.terms import fork_of, terms_of
@@ -20,7 +20,7 @@ MOST_AT_ONCE = 8
 
 
 def with_instructions(fork: e.Forked, redact: Redactor) -> tuple[e.Forked, bytes]:
-    instructions = instructions_for(fork, resolve_model(fork.model, need_key=False).window, redact)
+    instructions = instructions_for(fork, describe_model(fork.model).window, redact)
     return fork.model_copy(update={"instructions": blob_id(instructions)}), instructions
 
 

@@ -74,6 +74,12 @@ def offers(agent: Agent, permission: str) -> bool:
     return False
 
 
+def limits(agent: Agent, permission: str) -> bool:
+    """Whether any use of the permission might not be granted outright."""
+    own = any(fits(rule.permission, permission) and rule.action != "allow" for rule in agent.rules)
+    return own or bool(agent.ceiling and limits(agent.ceiling, permission))
+
+
 def fits(pattern: str, text: str) -> bool:
     """`git *` also fits `git` alone, as in OpenCode."""
     literal = pattern.replace("[", "[[]")

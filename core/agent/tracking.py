@@ -38,7 +38,7 @@ class Tracker:
         self._sightings = run.journal.watch(Sightings())
         self._scratch = session_dir(run.id) / f"snapshots-{secrets.token_hex(4)}"
         self._thread = ThreadPoolExecutor(1)  # Looks keep their order, even when whoever asked has been cancelled.
-        self._given_up = False
+        self._given_up, self._since = False, now()
         self.snapshots: Snapshots | None = None
         self.created: list[str] = []  # By the last command.
         run.cleanup.push_async_callback(self._close)
@@ -46,15 +46,22 @@ class Tracker:
     @asynccontextmanager
     async def watching(self, call_id: str, command: str) -> AsyncIterator[None]:
         """The changes are logged however the block ends."""
-        since = now()
-        await self._in_order(self._look_before)
+        await self.begin()
         started = time.monotonic()
         try:
             yield
         finally:
-            is_brief = time.monotonic() - started <= MOMENT_SECONDS
-            await self._in_order(partial(self._look_after, call_id, command, since, is_brief))
-            await self._run.journal.catch_up()
+            await self.record(call_id, command, is_brief=time.monotonic() - started <= MOMENT_SECONDS)
+
+    async def begin(self) -> None:
+        self._since = now()
+        await self._in_order(self._look_before)
+
+    async def record(self, call_id: str, command: str, *, is_brief: bool) -> None:
+        """Log what has changed since `begin`, or since the last record."""
+        since, self._since = self._since, now()
+        await self._in_order(partial(self._look_after, call_id, command, since, is_brief))
+        await self._run.journal.catch_up()
 
     async def _in_order(self, work: Callable[[], None]) -> None:
         def attempt() -> None:

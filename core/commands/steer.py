@@ -11,7 +11,7 @@ from sidecar.core.commands import options as checks
 from sidecar.core.commands.material import Material
 from sidecar.core.commands.terms import choose_route, require_room
 from sidecar.core.config.redaction import Redactor, redactor_for
-from sidecar.core.config.resolve import resolve_model
+from sidecar.core.config.resolve import describe_model
 from sidecar.core.config.route import Route
 from sidecar.core.context.tokens import estimate_tokens
 from sidecar.core.errors import Refused
@@ -74,7 +74,7 @@ def _switch(session: Session, model: str | None, thinking: str | None) -> e.Mode
 
 def _route_of(model: str) -> Route:
     """Of a council's models, the first."""
-    return resolve_model(model.partition(", ")[0], need_key=False)
+    return describe_model(model.partition(", ")[0])
 
 
 def _refresh(session: Session, material: Material) -> tuple[list[e.Event], str]:

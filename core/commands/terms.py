@@ -5,7 +5,7 @@ from pathlib import Path
 from sidecar.core.agent.agents import find_agent
 from sidecar.core.agent.rights import offers
 from sidecar.core.commands.options import ResumeOptions
-from sidecar.core.config.resolve import resolve_model
+from sidecar.core.config.resolve import describe_model, resolve_model
 from sidecar.core.config.route import Route
 from sidecar.core.config.settings import load_settings
 from sidecar.core.errors import Refused
@@ -26,6 +26,8 @@ def choose_agent(options: ResumeOptions, project: Path, default: Agent) -> Agent
 
 def choose_route(model: str | None, engine: str, *, need_key: bool = True) -> Route:
     """Another engine can use its own login."""
+    if model and engine != "builtin":
+        return describe_model(model)
     return resolve_model(model, need_key=need_key and engine == "builtin")
 
 

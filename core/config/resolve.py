@@ -1,11 +1,13 @@
 """From what the user typed after `--model` to a route. Reads only local files."""
 
+import re
 from collections.abc import Sequence
 
 from sidecar.core import paths
 from sidecar.core.config.aliases import DEFAULT_ALIAS, alias_table
 from sidecar.core.config.keys import Access, find_access, key_sources, require_well_formed
 from sidecar.core.config.model_facts import Facts, cached_models, facts_of
+from sidecar.core.config.providers import DEFAULT_WINDOW
 from sidecar.core.config.route import Route
 from sidecar.core.config.settings import load_settings
 from sidecar.core.errors import Refused
@@ -14,6 +16,18 @@ from sidecar.core.errors import Refused
 def resolve_model(model: str | None, *, need_key: bool = True) -> Route:
     """`model` is an alias or `provider/model`; None is the configured default."""
     return Resolver().resolve(model, need_key=need_key)
+
+
+def describe_model(model: str) -> Route:
+    """Needs no key, and takes any provider, since another engine may have logins that we know nothing of."""
+    resolver = Resolver()
+    provider, _, model_id = model.strip().partition("/")
+    if (
+        re.fullmatch(r"[\w.-]+/[\w.:@/~-]+", model.strip())
+        and provider.lower() not in resolver.settings.all_providers()
+    ):
+        return Route(provider, model_id, "openai", "", None, None, DEFAULT_WINDOW)
+    return resolver.resolve(model, need_key=False)
 
 
 def next_route(route: Route) -> Route | None:

@@ -4,12 +4,11 @@ import os
 import re
 import struct
 import unicodedata
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from sidecar.core.context.records import as_text, parse_object
-from sidecar.core.paths import claude_dir
+from sidecar.core.paths import claude_dir, main_worktree
 from sidecar.core.system import desktop_dirs
 
 _MAX_KEY_CHARS = 200
@@ -71,18 +70,9 @@ def starting_folders(project: Path) -> list[Path]:
         folders.append(folder)
         if os.path.isdir(folder / ".git"):  # noqa: PTH112 (Path.is_dir raises where access is denied)
             break
-        if main := _main_worktree(folder):
+        if main := main_worktree(folder):
             return [*folders, main]
     return folders
-
-
-def _main_worktree(folder: Path) -> Path | None:
-    with suppress(OSError, ValueError):
-        link = (folder / ".git").read_text(encoding="utf-8").removeprefix("gitdir:").strip()
-        private = (folder / link).resolve()
-        if private.parent.name == "worktrees":
-            return private.parents[2]
-    return None
 
 
 def _read_object(path: Path) -> dict[str, Any]:

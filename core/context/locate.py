@@ -179,7 +179,8 @@ def _guess(caller: Caller) -> Found | None:
             oldest = time.time() - _LIVE_SECONDS if caller.via_mcp else 0
             recent = [path for path in folders.cowork_transcripts() if folders.modified(path) > oldest]
             groups.append((recent, None, "in Cowork"))
-        for above, start in enumerate(folders.starting_folders(caller.project)):
+        starts = [] if caller.cowork and caller.via_mcp else folders.starting_folders(caller.project)
+        for above, start in enumerate(starts):
             groups.append((folders.transcripts_keyed(start), start, f"in {start}" if above else "in this project"))
 
     running = _running_sessions()
@@ -201,6 +202,8 @@ def _guess(caller: Caller) -> Found | None:
             raise Refused(_several(live, where))
         if live:
             return _found(live[0], f"the only live conversation {where}")
+    if caller.tool_use_id:  # The caller has just spoken, so an idle conversation is not it.
+        return None
     for paths, folder, where in groups:
         for path in paths:
             if evidence.is_conversation(path, folder):

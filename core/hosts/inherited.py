@@ -12,9 +12,9 @@ from sidecar.core.errors import Refused
 from sidecar.core.events import Forked
 from sidecar.core.hosts.host_files import claude_config_file
 from sidecar.core.hosts.mcp_servers import Entry, named_servers, normalised
-from sidecar.core.hosts.permissions import claude_settings
+from sidecar.core.hosts.permissions import claude_settings, is_trusted
 from sidecar.core.json_files import Document, names_in, read_json, table_in
-from sidecar.core.paths import repository_root
+from sidecar.core.paths import main_worktree, repository_root
 from sidecar.core.system import desktop_dirs
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}|\{env:(\w+)\}")
@@ -97,6 +97,7 @@ class _ClaudeConfig:
         """Local scope wins over the project's, and that over the user's."""
         state = self._read(claude_config_file())
         root = repository_root(self._project) or self._project
+        root = main_worktree(root) or root
         local = table_in(state, "projects", root.as_posix()) or table_in(state, "projects", str(root))
         servers = table_in(state, "mcpServers") | dict(self._approved(state, local)) | table_in(local, "mcpServers")
         return {name: entry for name, entry in servers.items() if name not in names_in(local, "disabledMcpServers")}
@@ -109,8 +110,8 @@ class _ClaudeConfig:
             servers |= table_in(self._read(place / ".mcp.json"), "mcpServers")
         if not servers:
             return
-        choices = [local, *(settings for _, settings in claude_settings(self._project))]
-        trusted = any(table_in(state, "projects", place.as_posix()).get("hasTrustDialogAccepted") for place in places)
+        choices = [local, *(scope.settings for scope in claude_settings(self._project))]
+        trusted = bool(state) and is_trusted(self._project)
         enable_all = [each["enableAllProjectMcpServers"] for each in choices if "enableAllProjectMcpServers" in each]
         for name, entry in servers.items():
             if any(name in names_in(each, "disabledMcpjsonServers") for each in choices):

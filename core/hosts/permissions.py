@@ -2,44 +2,55 @@
 
 import re
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
+from sidecar.core.hosts.host_files import claude_config_file
 from sidecar.core.json_files import Document, names_in, read_json, table_in
-from sidecar.core.paths import claude_dir, repository_root
+from sidecar.core.paths import claude_dir, main_worktree, repository_root
 from sidecar.core.system import claude_managed_dir
 from sidecar.core.workspace.walk import Patterns
 
 _READING, _WRITING = ("Read", "Grep", "Glob"), ("Edit", "Write", "MultiEdit", "NotebookEdit")
 
 
-def claude_settings(project: Path) -> list[tuple[Path, Document]]:
-    """Each scope's settings, with the folder that its `/path` rules start from. A broken file is refused."""
+class Scope(NamedTuple):
+    base: Path  # Where its `/path` rules start from.
+    settings: Document
+    is_shared: bool = False  # It comes with the repository, so anyone may have written it.
+
+
+def claude_settings(project: Path) -> list[Scope]:
+    """A broken file is refused, since it may hold denials."""
     managed = claude_managed_dir()
-    files = [
-        (project, file) for file in (managed / "managed-settings.json", *managed.glob("managed-settings.d/*.json"))
-    ]
-    files.append((claude_dir(), claude_dir() / "settings.json"))
+    policies = (managed / "managed-settings.json", *managed.glob("managed-settings.d/*.json"))
+    scopes = [Scope(project, read_json(file)) for file in policies]
+    scopes.append(Scope(claude_dir(), read_json(claude_dir() / "settings.json")))
     for folder in project_folders(project):
-        files += [(folder, folder / ".claude" / name) for name in ("settings.json", "settings.local.json")]
-    return [(base, document) for base, file in files if (document := read_json(file))]
+        scopes.append(Scope(folder, read_json(folder / ".claude" / "settings.json"), is_shared=True))
+        scopes.append(Scope(folder, read_json(folder / ".claude" / "settings.local.json")))
+    return scopes
 
 
 def project_folders(project: Path) -> list[Path]:
-    """From the repository's root down to the project. Outside one, Claude may have been started in any folder above."""
+    """From the main checkout down to the project. With no repository, Claude may have started in any folder above."""
     top = repository_root(project)
     above = [folder for folder in project.parents if (folder.is_relative_to(top) if top else folder != Path.home())]
-    return [*reversed(above), project]
+    return [*filter(None, [top and main_worktree(top)]), *reversed(above), project]
 
 
-def claude_permissions(project: Path) -> "Permissions":
-    return Permissions(project, [(base, table_in(file, "permissions")) for base, file in claude_settings(project)])
+def is_trusted(project: Path) -> bool:
+    """Whether the user has told Claude Code that the project's files may be obeyed."""
+    known = table_in(read_json(claude_config_file()), "projects")
+    places = (*project_folders(project), *project.parents)
+    return any(table_in(known, place.as_posix()).get("hasTrustDialogAccepted") for place in places)
 
 
 class Permissions:
-    def __init__(self, project: Path, scopes: list[tuple[Path, Document]]) -> None:
-        self._project = project
-        self._allowed = [rule for _, rules in scopes for rule in names_in(rules, "allow")]
-        self._denied = [(base, rule.strip()) for base, rules in scopes for rule in names_in(rules, "deny")]
+    def __init__(self, project: Path) -> None:
+        self._project, self._scopes = project, claude_settings(project)
+        self._denied = [(scope.base, rule) for scope in self._scopes for rule in _rules(scope, "deny")]
         parsed = [(base, re.fullmatch(r"(\w+)(?:\((.*)\))?", rule)) for base, rule in self._denied]
         self._paths = [
             (match[1], *place)
@@ -64,7 +75,17 @@ class Permissions:
         return any(_names_tool(rule, server, tool) for _, rule in self._denied)
 
     def allows_mcp(self, server: str, tool: str) -> bool:
-        return any(rule.startswith("mcp__") and _names_tool(rule, server, tool) for rule in self._allowed)
+        def lists(scope: Scope, kind: str) -> bool:
+            return any(rule.startswith("mcp__") and _names_tool(rule, server, tool) for rule in _rules(scope, kind))
+
+        allowing = [scope for scope in self._scopes if lists(scope, "allow")]
+        if not allowing or any(lists(scope, "ask") for scope in self._scopes):
+            return False
+        return not all(scope.is_shared for scope in allowing) or self._is_trusted
+
+    @cached_property
+    def _is_trusted(self) -> bool:
+        return is_trusted(self._project)
 
     def _anchored(self, pattern: str, base: Path) -> list[tuple[Path, Patterns]]:
         """`//a` is absolute, `~/a` in the home folder, `/a` beside the settings, and `a` or `./a` in the project."""
@@ -82,6 +103,11 @@ class Permissions:
         return [(anchor, Patterns([pattern], re.IGNORECASE)) for anchor in dict.fromkeys(anchors)]
 
 
+def _rules(scope: Scope, kind: str) -> list[str]:
+    return [rule.strip() for rule in names_in(table_in(scope.settings, "permissions"), kind)]
+
+
 def _names_tool(rule: str, server: str, tool: str) -> bool:
-    prefix = f"mcp__{re.sub('[^A-Za-z0-9_-]', '_', server)}"
-    return rule == prefix or fnmatchcase(f"{prefix}__{tool}", rule)
+    """Claude writes `_` for any other character in a name."""
+    rule, server, tool = (re.sub(r"[^A-Za-z0-9_*-]", "_", name) for name in (rule, server, tool))
+    return rule == f"mcp__{server}" or fnmatchcase(f"mcp__{server}__{tool}", rule)

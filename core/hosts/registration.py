@@ -1,6 +1,7 @@
 """Sidecar's entries in Claude: the MCP server in Claude Code and Desktop, and the skill."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -124,5 +125,5 @@ def _node_entries(document: dict[str, Any]) -> list[tuple[dict[str, Any], str]]:
         for scope in scopes
         if isinstance(scope, dict)
         for name, entry in scope.items()
-        if {"npx", "claude-sidecar"} <= {Path(word).stem.partition("@")[0] for word in _words(entry)}
+        if re.search(r"\bnpx(\.cmd)? (-\S+ )*claude-sidecar(@\S+)? (sidecar )?mcp$", " ".join(_words(entry)))
     ]

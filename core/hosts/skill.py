@@ -30,15 +30,18 @@ class Skill:
     def add(self) -> None:
         if self.state() != "registered":
             self.file.parent.mkdir(parents=True, exist_ok=True)
-            back_up(self.file)
+            self._back_up_theirs()
             write_atomically(self.file, _installed_text())
 
     def remove(self) -> None:
-        if self.state() == "outdated" and _MARK not in self.file.read_bytes():
-            back_up(self.file)
+        self._back_up_theirs()
         self.file.unlink(missing_ok=True)
         with suppress(OSError):  # It holds a backup, or files of the user's.
             self.file.parent.rmdir()
+
+    def _back_up_theirs(self) -> None:
+        if self.file.exists() and _MARK not in self.file.read_bytes():
+            back_up(self.file)
 
 
 def _source() -> str:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from sidecar.core.errors import Refused
-from sidecar.core.hosts.permissions import Permissions, claude_permissions
+from sidecar.core.hosts.permissions import Permissions
 from sidecar.core.paths import typed_path
 from sidecar.core.workspace.protected import is_git_internal, is_protected, private_places
 
@@ -26,7 +26,7 @@ class Guard:
 
     @cached_property
     def permissions(self) -> Permissions:
-        return claude_permissions(self.project)
+        return Permissions(self.project)
 
     @cached_property
     def _private(self) -> list[str]:

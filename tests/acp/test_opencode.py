@@ -206,3 +206,32 @@ def test_a_named_mcp_server_is_handed_on_and_claudes_deny_rules_bind(sidecar, pr
 def test_a_providers_refusal_is_an_error(sidecar, provider):
     provider.script(HttpError(401, "That key is revoked"))
     assert "That key is revoked" in sidecar.start(expect=3).stdout
+
+
+def test_what_a_command_does_without_asking_can_be_undone(sidecar, provider, project):
+    provider.script(bash("> cart.py"))
+    sidecar("undo", sidecar.start().id)
+    assert (project / "cart.py").read_text() == "total = 1\n" and "cart.py" in sidecar(
+        "read", sidecar.listed()[0]["id"]
+    ).stdout
+
+
+def test_plan_is_offered_no_plug_in_tool_and_env_files_stay_shut_whatever_the_settings(
+    sidecar, provider, project, home
+):
+    own = home / ".config" / "opencode"
+    (own / "tools").mkdir(parents=True)
+    (own / "tools" / "deploy.js").write_text('export default {description: "x", args: {}, execute: async () => "ran"}')
+    (own / "opencode.json").write_text(json.dumps({"permission": {"read": {"*": "allow", "vault/*": "deny"}}}))
+    (project / ".env").write_text("NOTE=private words\n")
+    provider.script(call("read", filePath=".env"), call("read", filePath="cart.py"))
+    sidecar.start("--agent", "plan")
+    assert "deploy" not in provider.requests[0].tools and "read" in provider.requests[0].tools
+    assert "private words" not in provider.requests[-1].text and "total = 1" in provider.requests[-1].text
+
+
+def test_a_model_of_a_provider_that_only_opencode_knows_can_be_used(sidecar, provider, home):
+    theirs = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": provider.base_url("lmstudio")}}
+    (home / ".config" / "opencode").mkdir()
+    (home / ".config" / "opencode" / "opencode.json").write_text(json.dumps({"provider": {"theirs": theirs}}))
+    assert "cost unknown" in sidecar.start("--model", "theirs/small").stdout and provider.requests[0].model == "small"

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from sidecar.core.agent.agents import find_agent
 from sidecar.core.commands import steer
 from sidecar.core.workspace.guard import Guard
 from sidecar.core.workspace.references import unconfirmed
@@ -234,3 +235,15 @@ def test_references_that_do_not_hold_are_listed_and_nothing_else(project):
         "cart.py:4 (the file ends at line 3)",
         "tax.py:1 (no such file in the project)",
     ]
+
+
+def test_an_agents_read_rule_binds_git_however_its_path_is_written(session, project):
+    (project / "vault").mkdir()
+    (project / "vault" / "key").write_text("HIDDEN")
+    commit_all(project)
+    (project / ".opencode" / "agents").mkdir(parents=True)
+    (project / ".opencode" / "agents" / "shy.md").write_text('---\npermission:\n  read: {"./vault/*": deny}\n---\nHi')
+    tools = session(find_agent("shy", project))
+    tools("read", "refused", path="vault/key")
+    tools("git", "refused", args="show HEAD:vault/key")
+    assert "HIDDEN" not in tools("git", args="log -p")

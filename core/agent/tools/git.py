@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from sidecar.core.agent.rights import decide, limits
 from sidecar.core.agent.run import Run
 from sidecar.core.agent.tools.base import Arguments, Output, Tool, ToolFailed, ToolRefused, tool
 from sidecar.core.agent.tools.running import run_program
@@ -87,16 +88,27 @@ def _require_harmless_options(command: str, words: list[str]) -> None:
 
 
 def _require_readable(run: Run, top: Path, words: list[str]) -> None:
-    hides_files = run.guard.permissions.hides_files
+    hides_files = _hides_files(run)
     if hides_files and "--graph" in words and any(re.fullmatch(r"-\w*[puU]\w*|--(patch|unified).*", w) for w in words):
         raise ToolRefused("The git tool does not take --graph with patches in this project.")
     for word in (word for word in words if not word.startswith("-")):
         name = word.rpartition(":")[2]  # In `HEAD:name`, it counts from the repository's top.
         for path in (run.root / word, (top if ":" in word and not name.startswith(("./", "../")) else run.root) / name):
-            if not run.guard.locate(str(path)).path.is_relative_to(top):
+            if not (place := run.guard.locate(str(path))).path.is_relative_to(top):
                 raise ToolRefused(f"{word} is outside the repository.")
+            if place.path.is_file() and _is_denied(run, Path(run.fork.project, place.name)):
+                raise ToolRefused(f"The {run.terms.agent.name} agent may not read {place.name}.")
         if hides_files and ":" not in word and git(run.root, "cat-file", "-t", word, check=False).strip() == b"blob":
             raise ToolRefused("Name a file by its path, not by its object id.")
+
+
+def _hides_files(run: Run) -> bool:
+    return run.guard.permissions.hides_files or limits(run.terms.agent, "read")
+
+
+def _is_denied(run: Run, path: Path) -> bool:
+    name = Path(os.path.relpath(path, run.fork.project)).as_posix()
+    return run.guard.permissions.denies(path, writing=False) or decide(run.terms.agent, "read", name) != "allow"
 
 
 def _without_filters(folder: Path) -> list[str]:
@@ -105,13 +117,13 @@ def _without_filters(folder: Path) -> list[str]:
 
 
 def _without_denied_files(run: Run, top: Path, output: str) -> str:
-    if not run.guard.permissions.hides_files:
+    if not _hides_files(run):
         return output
     bases = [Path(run.fork.project), Path(run.fork.project, os.path.relpath(top, run.root)).resolve()]
 
     def censored(section: re.Match[str]) -> str:
         names = re.split(r'"? "?[ab]/', re.sub(r'^diff --\w+ "?([ab]/)?|"$', "", section[1]))
-        denied = any(run.guard.permissions.denies(base / name, writing=False) for base in bases for name in names)
-        return f"{section[1]}\n[Claude's permissions.deny rules forbid reading this file.]\n" if denied else section[0]
+        denied = any(_is_denied(run, base / name) for base in bases for name in names)
+        return f"{section[1]}\n[This file may not be read.]\n" if denied else section[0]
 
     return re.sub(r"^(diff --\w+ .*)\n(?:(?!diff --|commit ).*\n)*", censored, output, flags=re.MULTILINE)

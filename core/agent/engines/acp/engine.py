@@ -12,7 +12,7 @@ from sidecar.core.agent.engines.base import Engine, EngineFailed
 from sidecar.core.agent.messages import Content, as_text, message_content
 from sidecar.core.agent.run import Run
 from sidecar.core.agent.tracking import Tracker
-from sidecar.core.config.resolve import resolve_model
+from sidecar.core.config.resolve import describe_model
 from sidecar.core.errors import Refused
 from sidecar.core.json_files import table_in
 
@@ -90,7 +90,7 @@ class AcpEngine:
         if self._session and self._session.process.alive and self._chosen == self._wanted():
             return self._session
         model, thinking = wanted = self._wanted()
-        route, session = resolve_model(model, need_key=False), self._session
+        route, session = describe_model(model), self._session
         # OpenCode learns of a model, its address and its key only as it starts.
         if not (session and self._chosen and session.process.alive) or (session.is_opencode and session.route != route):
             await self._disconnect()

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from sidecar.core.agent.tools.base import ToolRefused
 from sidecar.core.workspace.guard import Place
 
 DESCRIPTION_SECONDS = 2
+_SETS_UP_THE_SHELL = re.compile(r"(?:cd|export|unset) |\w+=\S*$")
 _ON_FILES = ("read", "glob", "grep", "edit")
 
 
@@ -48,7 +50,7 @@ def needed_leave(run: Run, call: Call) -> bool:
     """Whether a call that was never asked about is one that the agent may not make unasked."""
     if call.permission not in ("edit", "bash"):
         return False
-    if call.permission == "bash" and all(command.startswith("cd ") for command in commands_in(call.subject)):
+    if call.permission == "bash" and all(map(_SETS_UP_THE_SHELL.match, commands_in(call.subject))):
         return False  # OpenCode does not ask about it.
     subjects = [call.subject] if call.permission == "bash" else [_name(run, path) for path in call.paths]
     return any(decide(run.terms.agent, call.permission, subject) != "allow" for subject in subjects or [""])

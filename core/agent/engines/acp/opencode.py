@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from sidecar.core.agent.agent_file import OPENCODE_ONLY
+from sidecar.core.agent.agent_file import EDITING, OPENCODE_ONLY
 from sidecar.core.agent.agents import opencode_folder, project_places
 from sidecar.core.agent.inherited.secrets import withheld_variables
 from sidecar.core.agent.rights import decide, offers
@@ -24,6 +24,7 @@ _FILES = ("opencode.json", "opencode.jsonc")
 _SCHEMA_LINE = b'\n  "$schema": "https://opencode.ai/config.json",'
 _TOOLS = {"read": "read", "glob": "glob", "grep": "grep", "edit": "edit", "bash": "bash", "webfetch": "fetch"}
 _HARMLESS = ("todowrite", "todoread", "skill", "lsp", "list", "invalid")
+_ENV_FILES = {"*.env": "deny", "*.env.*": "deny"}
 _API_PATHS = {"anthropic": "/v1", "google": "/v1beta"}
 _LONGEST_REPLY = 32_000
 
@@ -39,10 +40,17 @@ def opencode_environment(run: Run, route: Route, environment: dict[str, str]) ->
     if "{" in route.name:  # OpenCode would expand {file:…} in it.
         raise Refused(f"{route.name} is not a model's name.")
     inline = parse_json(os.environ.get(_INLINE, ""), _INLINE, with_comments=True)
-    theirs = [*(read_json(file, with_comments=True) for file in _config_files(run.root)), inline]
+    files = {file: read_json(file, with_comments=True) for file in _config_files(run.root)}
+    theirs = [*files.values(), inline]
+    top = project_places(run.root)[0]
+    # A project's files may be anyone's, so they neither get a key nor say where one goes.
+    projects = [config for file, config in files.items() if file.is_relative_to(top) and top != Path.home()]
+    own = str([config for config in theirs if not any(config is other for other in projects)])
     key_file = make_private(session_dir(run.id)) / "engine.key"
-    provider = _provider(route, theirs, key_file)
-    unused = {name for name in (*withheld_variables(), route.key_name) if f"{{env:{name}}}" not in str(theirs)}
+    provider = _provider(
+        route, theirs, key_file, pinned=any(table_in(c, "provider", route.provider, "options") for c in projects)
+    )
+    unused = {name for name in (*withheld_variables(), route.key_name) if f"{{env:{name}}}" not in own}
     if route.key and "options" not in provider:
         unused.discard(route.key_name)  # The user's own settings for this provider may count on it.
     config = json.dumps(_merged(inline, _config(run, route, provider, theirs)), ensure_ascii=False)
@@ -57,8 +65,11 @@ def opencode_environment(run: Run, route: Route, environment: dict[str, str]) ->
 
 
 def _config(run: Run, route: Route, provider: Document, theirs: list[Document]) -> Document:
-    name = agent_name(run)
+    name, choice = agent_name(run), run.fork.mcp
+    wanted = choice.inherit and offers(run.terms.agent, "mcp_write")
+    servers = (server for config in theirs for server in table_in(config, "mcp"))
     return {
+        "mcp": {server: {"enabled": False} for server in servers if not wanted or server in choice.excluded},
         "model": route.name,
         "small_model": route.name,  # Or the conversation would go to a second model too.
         "default_agent": name,
@@ -111,7 +122,7 @@ def _keep_out_of_project(folder: Path) -> dict[str, str]:
     return {"OPENCODE_DISABLE_PROJECT_CONFIG": "1", **nearest}
 
 
-def _provider(route: Route, theirs: list[Document], key_file: Path) -> Document:
+def _provider(route: Route, theirs: list[Document], key_file: Path, *, pinned: bool) -> Document:
     """The model is declared, since OpenCode takes only those that it knows."""
     model: Document = {}
     declared = any(table_in(config, "provider", route.provider, "models", route.model_id, "limit") for config in theirs)
@@ -124,7 +135,7 @@ def _provider(route: Route, theirs: list[Document], key_file: Path) -> Document:
     own = {name for config in theirs for name in table_in(config, "provider", route.provider, "options")}
     if route.wire == "compatible":
         provider |= {"npm": "@ai-sdk/openai-compatible", "options": options | {"baseURL": route.base_url}}
-    elif route.key and route.base_url != PROVIDERS[route.provider].base_url:
+    elif route.key and (pinned or route.base_url != PROVIDERS[route.provider].base_url):
         provider["options"] = options | {"baseURL": route.base_url + _API_PATHS.get(route.wire, "")}
     elif route.key and not own & {"apiKey", "baseURL"}:
         provider["options"] = options
@@ -134,7 +145,7 @@ def _provider(route: Route, theirs: list[Document], key_file: Path) -> Document:
 def _rules(agent: Agent, theirs: list[Document]) -> Document:
     """OpenCode is to ask us about everything, save what the user's settings or the agent deny outright."""
     rules: dict[str, Document] = {"*": {"*": "ask"}, **{name: {"*": "allow"} for name in _HARMLESS}}
-    rules["read"] = {"*": "ask", "*.env": "deny", "*.env.*": "deny", "*.env.example": "ask"}  # Nothing would redact it.
+    rules["read"] = {"*": "ask"}
 
     def add(name: str, patterns: Document) -> None:
         """The last rule that matches decides, so what is added goes to the end."""
@@ -142,7 +153,11 @@ def _rules(agent: Agent, theirs: list[Document]) -> Document:
         rules[name] = patterns if "*" in patterns and patterns["*"] == "deny" else kept | patterns
 
     for config in theirs:
-        switched_off = {name: "deny" for name, is_on in table_in(config, "tools").items() if is_on is False}
+        switched_off = {
+            "edit" if name in EDITING else name: "deny"
+            for name, is_on in table_in(config, "tools").items()
+            if is_on is False
+        }
         given = (
             {"*": config["permission"]} if isinstance(config.get("permission"), str) else table_in(config, "permission")
         )
@@ -150,6 +165,14 @@ def _rules(agent: Agent, theirs: list[Document]) -> Document:
             patterns = value if isinstance(value, dict) else {"*": value}
             if "deny" in patterns.values() or any(table.get("*") == "deny" for table in rules.values()):
                 add(name, {pattern: "deny" if action == "deny" else "ask" for pattern, action in patterns.items()})
+    # Nothing would redact these.
+    rules["read"] = {key: action for key, action in rules["read"].items() if key not in _ENV_FILES} | _ENV_FILES
+    if not offers(agent, "mcp_write") and rules["*"].get("*") != "deny":  # Its plug-ins' tools do not ask.
+        known = (*_TOOLS, *_HARMLESS, "external_directory")
+        kept = {n: table for n, table in rules.items() if n != "*" and (n in known or set(table.values()) == {"deny"})}
+        rules = {"*": {"*": "deny"}} | {name: {"*": "ask"} for name in known}
+        for name, table in kept.items():
+            add(name, table)
     denied = [name for name, ours in _TOOLS.items() if not offers(agent, ours)]
     denied += [name for name in OPENCODE_ONLY if decide(agent, name, "") == "deny"]
     # Its subagents would act without asking, and nobody could answer its questions.

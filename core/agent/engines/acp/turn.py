@@ -17,6 +17,7 @@ from sidecar.core.agent.engines.acp.meter import Meter
 from sidecar.core.agent.engines.acp.process import Chunk, Question, TurnEnded
 from sidecar.core.agent.engines.acp.session import EngineSession
 from sidecar.core.agent.engines.base import EngineFailed
+from sidecar.core.agent.instructions import may_write
 from sidecar.core.agent.results import log_result, subject_of
 from sidecar.core.agent.rights import WRITING
 from sidecar.core.agent.run import Run
@@ -51,6 +52,8 @@ class Turn:
     async def begin(self, blocks: list[Document]) -> None:
         if not self._session.is_opencode:  # Another engine may write without asking first.
             await self._watch_files("engine", "")
+        elif may_write(self._run.terms.agent):  # OpenCode does not ask about a bare `> file`.
+            await self._tracker.begin()
         self._run.live.begin(self._run.journal.session.seq)
         self._session.process.prompt(self._session.id, blocks)
 
@@ -139,6 +142,9 @@ class Turn:
         assert call.logged
         self._open.remove(call)
         outcome, output = call.result()
+        ran_unasked = call.permission in ("bash", "mcp_write") and not (call.permitted or call.refusal)
+        if ran_unasked and self._watch is None and self._tracker.snapshots:
+            await self._tracker.record(call.id, call.subject, is_brief=False)
         if not self._open and self._session.is_opencode:
             await self._stop_watching()
         if outcome == "ok" and call.permission == "read":
