@@ -6,6 +6,7 @@ import { counted, dollars, duration, secondsSince, shortModel, tokensOf } from "
 import { icon } from "./icons.js";
 import { switchModel } from "./picker.js";
 
+const IDLE_TICK_SECONDS = 5; // Each tick redraws the window.
 const FOLD_KEYS = `${navigator.platform.startsWith("Mac") ? "Cmd" : "Ctrl"}+Shift+F`;
 
 export function toolbarView(session, about, signal) {
@@ -88,7 +89,8 @@ export function toolbarView(session, about, signal) {
     tick();
   }
 
-  const ticking = setInterval(tick, 1000);
+  let seconds = 0;
+  const ticking = setInterval(() => (++seconds % IDLE_TICK_SECONDS === 0 || state?.busy) && tick(), 1000);
   signal.addEventListener("abort", () => clearInterval(ticking));
   const onkeydown = (event) => {
     if (!(event.metaKey || event.ctrlKey) || !event.shiftKey || event.key.toLowerCase() !== "f") return;
