@@ -16,7 +16,7 @@ from sidecar.core.store.store import Store
 from sidecar.core.store.writer import Writer
 
 POLL_SECONDS = 0.025
-PAUSED_POLL_SECONDS = 0.1  # A session can wait for its user for hours.
+PAUSED_POLL_SECONDS = 0.07  # A session can wait for its user for hours.
 
 T = TypeVar("T")
 P = TypeVar("P", bound=Projection)

@@ -44,7 +44,7 @@ def render_fold(records: Sequence[e.Record], session: Session) -> str:
         *([listed("Files Modified", _first(files, MOST_FILES))] if files else []),
         *section("Assumptions Made", report.assumptions),
         *section("Open Questions", report.open_questions),
-        "\n".join(["---", "## Sidecar Log", *_ending(records, session, fork)]),
+        "---\n## Sidecar Log\n" + "\n\n".join(_ending(records, session, fork)),
     ]
     return "\n\n".join(blocks) + "\n"
 

@@ -6,8 +6,10 @@ from pydantic_ai.profiles.openai import OpenAIModelProfile
 
 from sidecar.core.config.route import Route
 
-# Without this, a chat stream that just ends counts as a whole reply.
-CHAT_PROFILE = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
+CHAT_PROFILE = OpenAIModelProfile(
+    openai_chat_streaming_requires_finish_reason=True,  # Or a stream that just ends counts as a whole reply.
+    context_window=None,  # The route has it, and the library's own look-up is slow.
+)
 
 
 def sdk(route: Route, http: httpx2.AsyncClient) -> AsyncOpenAI:
