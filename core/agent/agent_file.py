@@ -38,6 +38,13 @@ class AgentFile:
         self.model: str | None = None
         self.disabled = False
         header, self.prompt = self._split(self._read())
+        if re.search(
+            r"(?im)^\s*(?:permissions?|tools):\s*(?:$\s*\S+:\s*(?:allow|ask|deny|true|false|$|\{)|\{|deny|ask)",
+            self.prompt,
+        ):
+            raise Refused(
+                f"{path}, line 1: rules count only between the --- lines that begin the file. Move them there."
+            )
         from_tools: list[Rule] = []
         from_permissions: list[Rule] = []
         for key, value in self._entries(header, "the part between the --- lines"):
@@ -70,8 +77,6 @@ class AgentFile:
         if not text.strip():  # It would be an agent with every right.
             raise Refused(f"{self._path} is empty. Write the agent's prompt in it.")
         if not text.lstrip().startswith("---"):
-            if re.search(r"^(?:permissions?|tools):", text, re.MULTILINE):
-                raise Refused(f"{self._path}, line 1: rules count only if the file begins with a --- line. Move it up.")
             return None, text.strip()
         parts = re.split(r"^---[ \t]*$", text, maxsplit=2, flags=re.MULTILINE)
         if len(parts) < 3:
@@ -115,6 +120,8 @@ class AgentFile:
                     yield from self._rules(key, self._text(key), "*", self._action(value))
 
     def _rules(self, where: Node, name: str, pattern: str, action: Action) -> Iterator[Rule]:
+        if re.match("[“”‘’]", pattern):
+            raise self._fault(where, "use straight quotes round a pattern")
         pattern = re.sub(r"^(?:~|\$HOME)(?=/|$)", lambda _: Path.home().as_posix(), pattern)
         permissions = dict.fromkeys(ours for theirs, ours in _OURS.items() if fits(name.lower(), theirs))
         is_wildcard = "*" in name or "?" in name

@@ -42,6 +42,11 @@ def _from_project(rule: Rule, project: Path) -> list[Rule]:
     return [rule.model_copy(update={"pattern": pattern}) for pattern in patterns]
 
 
+def unread_files(agent: Agent, project: Path) -> list[Path]:
+    """Those that bear a built-in agent's name, and so have no effect."""
+    return _agent_files(project).get(agent.name, []) if agent.name in BUILT_IN_NAMES else []
+
+
 def list_agents(project: Path) -> list[str]:
     return list(dict.fromkeys([*BUILT_IN_NAMES, *sorted(_agent_files(project))]))
 

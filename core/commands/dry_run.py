@@ -2,7 +2,7 @@
 
 import json
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from sidecar.core.agent.journal import Journal
@@ -61,7 +61,6 @@ class DryRun:
 
 
 def dry_run(options: StartOptions, actor: Actor) -> DryRun:
-    options = replace(options, headless=options.headless or options.models is not None)
     plan = plan_session(options, new_session_id(), actor, need_key=False)
     fork, material = plan.fork, plan.material
     instructions = material.blobs[fork.instructions].decode()

@@ -123,6 +123,10 @@ def choice(name: str, value: str | None, choices: Sequence[str]) -> str | None:
     return value and value.strip().lower()
 
 
+def window_position(value: str | None) -> str:
+    return choice("--position", value, POSITIONS) or "right"
+
+
 def project_folder(cwd: str | Path | None) -> Path:
     try:
         folder = Path(cwd or ".").expanduser().resolve(strict=True)

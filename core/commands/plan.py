@@ -1,11 +1,12 @@
 """From options to the event that starts a session. Nothing is stored or started here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from sidecar.core import events as e
+from sidecar.core.agent.agents import unread_files
 from sidecar.core.agent.instructions import instructions_for
 from sidecar.core.agent.rights import built_in_agent
 from sidecar.core.commands import options as checks
@@ -52,8 +53,9 @@ class Plan:
 
 
 def plan_session(options: StartOptions, session_id: str, actor: Actor, *, need_key: bool = True) -> Plan:
+    options = replace(options, headless=options.headless or options.models is not None)
     briefing = checks.checked_prompt(options.prompt)
-    checks.choice("--position", options.position, checks.POSITIONS)
+    checks.window_position(options.position)
     turns = checks.positive_whole("--context-turns", options.context_turns)
     since = checks.since_when(options.context_since)
     most_tokens = checks.positive_whole("--context-max-tokens", options.context_max_tokens) or checks.CONTEXT_TOKENS
@@ -168,6 +170,8 @@ def _safety_notices(fork: e.Forked, routes: Sequence[Route]) -> list[str]:
         notices.append(f"Redacted: {counted(fork.context.redactions, 'secret')} removed.")
     if media:
         notices.append(f"Unchecked for secrets: {counted(len(media), 'image or PDF', 'images or PDFs')}.")
+    for file in unread_files(fork.agent, Path(fork.project)):
+        notices.append(f"{file} is not read: a file cannot change a built-in agent. Give it another name.")
     for route in routes:
         for part in fork.attachments:
             if part in media and not (route.takes_pdfs if part.media_type.endswith("pdf") else route.takes_images):

@@ -1,6 +1,6 @@
 """Starting a session: a fork, a continuation or a council."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,7 +21,6 @@ class Launch:
 def start(options: StartOptions, actor: "Actor") -> Launch:
     checked_prompt(options.prompt)
     grace_seconds()
-    options = replace(options, headless=options.headless or options.models is not None)
     session_id = new_session_id()
     with launching(session_id) as worker:
         # Only now, so that the worker loads its libraries while these load and the transcript is read.

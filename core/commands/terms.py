@@ -19,7 +19,7 @@ def choose_agent(options: ResumeOptions, project: Path, default: Agent) -> Agent
     if options.headless and agent.name == "chat":
         raise Refused(
             "--agent chat requires interactive mode, since it asks before it writes."
-            " Drop --no-ui, or name another agent: --agent plan reads only, --agent build may write."
+            " Open it in a window, or name another agent: --agent plan reads only, --agent build may write."
         )
     return agent
 

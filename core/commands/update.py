@@ -3,6 +3,7 @@
 import importlib
 import shlex
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 
@@ -22,6 +23,11 @@ def update(say: Callable[[str], None]) -> str:
         )
     if before.path and not before.path.exists():
         raise Refused(f"This copy was installed from {before.path}, which is gone. Install it from where it is now.")
+    if sys.platform == "win32":
+        commands = "\n".join(map(subprocess.list2cmdline, before.upgrade_commands()))
+        raise Refused(
+            f"Windows cannot replace a running program. Quit Claude, then run:\n{commands}\nsidecar setup --register"
+        )
     was_registered = any(place.state in ("registered", "outdated") for place in registrations())
     record = record_file()
     for command in before.upgrade_commands():

@@ -1,6 +1,5 @@
 """Deleting sessions, and rebuilding the stored projections."""
 
-import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack
 
@@ -10,6 +9,7 @@ from sidecar.core.store.audit import Audit, rebuild
 from sidecar.core.store.erase import erase
 from sidecar.core.store.life import holding
 from sidecar.core.store.store import open_store
+from sidecar.core.system import remove_tree
 
 
 def delete(prefixes: Sequence[str], *, force: bool = False) -> list[str]:
@@ -34,7 +34,7 @@ def delete(prefixes: Sequence[str], *, force: bool = False) -> list[str]:
                 )
         erase(store.database, list(doomed))
         for folder in map(session_dir, doomed):
-            shutil.rmtree(folder, ignore_errors=True)
+            remove_tree(folder)
     return list(doomed)
 
 

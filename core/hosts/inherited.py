@@ -54,6 +54,8 @@ def _find(session_id: str, fork: Forked) -> tuple[list[Server], list[str]]:
             if name not in (*entries, *named, *fork.mcp.excluded)
         )
     excluded = {"sidecar", *(name.lower() for name in fork.mcp.excluded)}
+    unknown = excluded - {"sidecar", *map(str.lower, entries | named)}
+    notices += (f"--exclude-mcp {name} names no server that would be started." for name in sorted(unknown))
     servers = []
     for name, raw in (entries | named).items():
         if name.lower() in excluded:

@@ -46,7 +46,7 @@ def normalised(entry: Any) -> Entry:
     """One shape for both formats. Raises ValueError, saying what is wrong."""
     if not isinstance(entry, dict):
         raise ValueError("its entry must be an object, in { }")
-    if entry.get("enabled") is False or entry.get("disabled") is True:
+    if str(entry.get("enabled")).lower() == "false" or str(entry.get("disabled")).lower() == "true":
         return {"disabled": True}
     if url := entry.get("url"):
         if not (isinstance(url, str) and re.match(r"(?i)https?://|\$\{|\{env:", url)):

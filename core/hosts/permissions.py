@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sidecar.core.hosts.host_files import claude_config_file
 from sidecar.core.json_files import Document, names_in, read_json, table_in
 from sidecar.core.paths import claude_dir, main_worktree, repository_root
-from sidecar.core.system import claude_managed_dir
+from sidecar.core.system import claude_managed_dir, native_path
 from sidecar.core.workspace.walk import Patterns
 
 _READING, _WRITING = ("Read", "Grep", "Glob"), ("Edit", "Write", "MultiEdit", "NotebookEdit")
@@ -93,7 +93,8 @@ class Permissions:
         if pattern in ("*", "**"):
             anchors = [root]
         elif pattern.startswith("//"):
-            anchors, pattern = [root], pattern[1:]
+            whole = Path(native_path(pattern[1:]))
+            anchors, pattern = [Path(whole.anchor) if whole.drive else root], "/" + "/".join(whole.parts[1:])
         elif pattern.startswith("~/"):
             anchors, pattern = [Path.home().resolve()], pattern[1:]
         elif pattern.startswith("/"):

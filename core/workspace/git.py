@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
+from sidecar.core.system import find_program
 from sidecar.core.workspace.environment import trusted_path
 
 
@@ -26,10 +27,16 @@ def git_environment(folder: Path) -> dict[str, str]:
 def git(
     folder: Path, *arguments: str | Path, stdin: bytes = b"", env: Mapping[str, str] | None = None, check: bool = True
 ) -> bytes:
-    command = ["git", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}", *map(str, arguments)]
-    done = subprocess.run(
-        command, cwd=folder, input=stdin, capture_output=True, env={**git_environment(folder), **(env or {})}
-    )
+    environment = {**git_environment(folder), **(env or {})}
+    command = [
+        find_program("git", environment["PATH"]),
+        "-c",
+        "core.fsmonitor=false",
+        "-c",
+        f"core.hooksPath={os.devnull}",
+        *map(str, arguments),
+    ]
+    done = subprocess.run(command, cwd=folder, input=stdin, capture_output=True, env=environment)
     if check and done.returncode:
         raise GitFailed(f"git {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()[:300]}")
     return done.stdout

@@ -8,6 +8,7 @@ from pathlib import Path
 from sidecar.core.errors import Refused
 from sidecar.core.hosts.permissions import Permissions
 from sidecar.core.paths import typed_path
+from sidecar.core.system import native_path
 from sidecar.core.workspace.protected import is_git_internal, is_protected, private_places
 
 
@@ -36,7 +37,7 @@ class Guard:
         """Raises Refused for what no agent may touch, whatever the user would answer."""
         if "\0" in given:
             raise Refused("A path cannot hold a NUL character.")
-        typed = self._in_root(self.root / typed_path(given))
+        typed = self._in_root(self.root / typed_path(native_path(given)))
         typed_name = self._name(Path(os.path.normpath(typed)))
         path = Path(os.path.realpath(self._in_root(Path(os.path.realpath(typed)))))
         name = self._name(path)

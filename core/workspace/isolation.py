@@ -12,6 +12,7 @@ from pathlib import Path
 
 from sidecar.core.errors import Refused
 from sidecar.core.paths import make_private, repository_root, session_dir
+from sidecar.core.system import remove_tree
 from sidecar.core.text import one_line
 from sidecar.core.values import Isolation
 from sidecar.core.workspace.environment import trusted_path
@@ -90,7 +91,7 @@ def isolate(project: Path, session_id: str) -> Isolation:
         with suppress(Refused), closing(Snapshots(folder, copy.origin)) as snapshots:
             snapshots.save()
     except BaseException:
-        shutil.rmtree(owner, ignore_errors=True)
+        remove_tree(owner)
         raise
     return Isolation(folder=str(folder), limits=(*limits, *([] if can_mount() else [UNMOUNTED])))
 
@@ -120,7 +121,7 @@ def _fill(copy: Copy, project: Path) -> list[str]:
         if is_repository:
             _clone(copy)
     except OSError as error:
-        shutil.rmtree(copy.top / ".git", ignore_errors=True)
+        remove_tree(copy.top / ".git")
         limits.append(f"The copy has no git history: {error}")
     if any(entry.is_dir() and os.path.lexists(f"{entry.path}/.git") for entry in entries):
         limits.append("Submodules and nested repositories were copied as plain folders, without their history.")

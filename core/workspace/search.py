@@ -18,7 +18,7 @@ from sidecar.core.workspace.walk import Patterns, walk
 SECONDS = 60
 MOST_FILES = 500
 MOST_MATCHES = 200
-LARGEST_FILE = 20 * 2**20
+LARGEST_FILE = 20 * 2**20  # As in state.py, which is too slow to import for every search.
 _SHOWN_CHARS = 300
 
 

@@ -151,7 +151,8 @@ def _answer(process: subprocess.Popen[bytes], command: str) -> None:
         process.stdin.write(command.encode(errors="replace"))
     code = _wait(process)
     output = capture.finish()
-    heading = json.dumps({"code": code, "size": len(output), "background": _has_children()})
+    background = sys.platform != "linux" or _has_children()  # Only Linux hands us the orphans; assume some elsewhere.
+    heading = json.dumps({"code": code, "size": len(output), "background": background})
     sys.stdout.buffer.write(f"{heading}\n".encode() + output)
     sys.stdout.buffer.flush()
 

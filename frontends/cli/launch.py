@@ -55,7 +55,7 @@ def council(
     prompt: o.Prompt = None,
     prompt_file: o.PromptFile = None,
     files: o.Files = None,
-    agent: o.Agent = None,
+    agent: Annotated[str | None, typer.Option(metavar="NAME", help="plan (default), build or your own.")] = None,
     no_cross_check: Annotated[bool, typer.Option("--no-cross-check", help="Skip the members' check.")] = False,
     thinking: o.Thinking = None,
     summary_length: o.SummaryLength = None,
@@ -70,6 +70,7 @@ def council(
     cowork_process: o.CoworkProcess = None,
     client: o.Client = None,
     no_mcp: o.NoMcp = False,
+    exclude_mcp: o.ExcludeMcp = None,
     no_sandbox: o.NoSandbox = False,
     headless: Annotated[bool, typer.Option("--no-ui", "--headless", hidden=True)] = True,
     cwd: o.Cwd = None,
@@ -167,9 +168,9 @@ def _launch(begin: Callable[[], "Launch"], position: str | None, detach: bool, a
     launch = begin()
     note("\n".join(launch.notices))
     if launch.mode == "interactive":
-        from sidecar.frontends.gui.launch import open_window
+        from sidecar.frontends.gui.launch import open_own_window
 
-        opened = open_window(launch.id, position=(position or "right").lower(), owner=True)
+        opened = open_own_window(launch.id, position, "cli")
         if not opened.shown:
             note(f"There is no display. The session waits at {opened.url}")
     if detach and not signals.received:

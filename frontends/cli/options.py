@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 Id = Annotated[str, Argument(metavar="ID", help="A session's id, or any unique start of it.")]
-Ids = Annotated[list[str], Argument(metavar="ID...", help="Sessions' ids, or any unique starts of them.")]
+Ids = Annotated[list[str], Argument(metavar="ID", help="Sessions' ids, or any unique starts of them.")]
 Cwd = Annotated[str | None, Option("--cwd", metavar="DIR", help="The project folder. Default: here.")]
 # An id finds its session from any folder, but callers of the Node tool name the project all the same.
 AnyCwd = Annotated[str | None, Option("--cwd", hidden=True)]

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def replay(
-    session: Annotated[str | None, typer.Argument(metavar="[ID]", help="Without it, the whole store.")] = None,
+    session: Annotated[str | None, typer.Argument(metavar="ID", help="Without it, the whole store.")] = None,
     at: Annotated[int | None, typer.Option(metavar="SEQ", help="Stop at this event, and show the state then.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="One event a line, as JSON.")] = False,
     verify: Annotated[bool, typer.Option("--verify", help="Check the log and its projections.")] = False,

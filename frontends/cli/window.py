@@ -9,17 +9,17 @@ from sidecar.frontends.cli.output import note
 
 
 def open_(
-    session: Annotated[str | None, typer.Argument(metavar="[ID]", help="A session's id, or a unique prefix.")] = None,
+    session: Annotated[str | None, typer.Argument(metavar="ID", help="A session's id, or a unique prefix.")] = None,
     position: Annotated[str | None, typer.Option(metavar="SIDE", help="The window: right, left or center.")] = None,
     cwd: o.Cwd = None,
 ) -> None:
     """Open a window on any session, or on the list of sessions."""
-    from sidecar.core.commands.options import POSITIONS, choice, project_folder
+    from sidecar.core.commands.options import project_folder
     from sidecar.core.queries.sessions import get_session
     from sidecar.frontends.gui.launch import open_window
 
-    side, folder = choice("--position", position, POSITIONS) or "right", project_folder(cwd)
+    folder = project_folder(cwd)
     found = None if session is None else get_session(session).id
-    opened = open_window(found, position=side, cwd=None if found else folder)
+    opened = open_window(found, position=position, cwd=None if found else folder)
     if not opened.shown:
         note(f"There is no display. Open {opened.url}")

@@ -4,8 +4,9 @@ import json
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from sidecar.core.commands.options import grace_seconds
+from sidecar.core.commands.options import grace_seconds, window_position
 from sidecar.core.errors import Refused
 from sidecar.core.system import detached, python_module
 from sidecar.frontends.gui.screen import can_show
@@ -18,11 +19,22 @@ class Opened:
 
 
 def open_window(
-    session_id: str | None, *, position: str = "right", owner: bool = False, cwd: Path | None = None
+    session_id: str | None, *, position: str | None = None, owner: bool = False, cwd: Path | None = None
 ) -> Opened:
     """On a session, or on the list of those in `cwd`. Closing the window of an `owner` ends its session."""
     place = f"session={session_id}" if session_id else "view=sessions"
-    return _open(place, position, session_id if owner else None, cwd)
+    return _open(place, window_position(position), session_id if owner else None, cwd)
+
+
+def open_own_window(session_id: str, position: str | None, actor: Literal["cli", "mcp"]) -> Opened:
+    """For a session that has just started, and is no use without it."""
+    try:
+        return open_window(session_id, position=position, owner=True)
+    except Refused:
+        from sidecar.core.commands.steer import abort
+
+        abort(session_id, actor, "Its window could not be opened.")
+        raise
 
 
 def open_wizard() -> Opened:

@@ -22,7 +22,7 @@ from sidecar.core.queries.pages import page_of
 from sidecar.core.queries.sessions import get_session, list_sessions, read_fold
 from sidecar.core.session import Session
 from sidecar.core.text import duration, one_line
-from sidecar.frontends.gui.launch import open_window, open_wizard
+from sidecar.frontends.gui.launch import open_own_window, open_wizard
 from sidecar.frontends.mcp import arguments as a
 
 
@@ -73,11 +73,7 @@ def _launched(launch: Launch, position: str | None = None) -> str:
     wait = f'call sidecar_wait with taskIds ["{launch.id}"] for the fold'
     if launch.mode == "headless":
         return _json(answer | {"message": f"Started. Now {wait}; do not poll.", "notices": launch.notices})
-    try:
-        opened = open_window(launch.id, position=(position or "right").strip().lower(), owner=True)
-    except Refused:
-        steer.abort(launch.id, "mcp", "Its window could not be opened.")
-        raise
+    opened = open_own_window(launch.id, position, "mcp")
     where = "A window is open for the user." if opened.shown else "There is no display: give the user the url to open."
     answer["message"] = f"{where} Go on with other work, and when they have folded, {wait}."
     return _json(answer | ({} if opened.shown else {"url": opened.url}) | {"notices": launch.notices})

@@ -11,7 +11,9 @@ PAGE = ROOT / "docs" / "commands.md"
 def commands(command=None, name="sidecar", parent=None):
     """Each command's whole name and its context."""
     command = command or get_command(build_app())
-    context = command.context_class(command, info_name=name, parent=parent, terminal_width=110, max_content_width=110)
+    context = command.context_class(
+        command, info_name=name, parent=parent, terminal_width=110, **command.context_settings
+    )
     yield context.command_path, context
     for child_name, child in getattr(command, "commands", {}).items():
         yield from commands(child, child_name, context)

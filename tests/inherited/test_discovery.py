@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -49,7 +50,8 @@ def test_no_mcp_leaves_only_the_named_servers_and_any_can_be_excluded(home, proj
     save_named_servers("00000000", parse_mcp_options(["mine=run it"], None))
     assert found(project, mcp=McpChoice(inherit=False))[0] == {"mine": "run"}
     assert found(project, mcp=McpChoice(excluded=("A", "mine")))[0] == {"b": "user"}
-    assert (session_dir("00000000") / "mcp.json").stat().st_mode & 0o077 == 0 and named_servers("11111111") == {}
+    assert os.name == "nt" or (session_dir("00000000") / "mcp.json").stat().st_mode & 0o077 == 0
+    assert named_servers("11111111") == {}
 
 
 def test_cowork_inherits_desktops_servers(home, project):

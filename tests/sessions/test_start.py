@@ -219,3 +219,12 @@ def test_project_rules_bring_their_imports_but_nothing_from_outside(sidecar, pro
     (project / "claude.md").write_text("See @style.md and @../outside.md")
     shown = sidecar.start("--dry-run").stdout
     assert shown.count("IMPORTED") == 1 and "OUTSIDE" not in shown
+
+
+def test_agent_files_that_would_have_no_effect_are_named(sidecar, project):
+    agents = project / ".opencode" / "agents"
+    agents.mkdir(parents=True)
+    (agents / "build.md").write_text("---\npermission:\n  edit: deny\n---\n")
+    (agents / "late.md").write_text("---\ndescription: x\n---\nPermission:\n  edit: deny\n---\n")
+    assert "build.md is not read" in sidecar.start("--dry-run").stderr
+    assert "rules count only between" in sidecar.start("--agent", "late", expect=1).stderr

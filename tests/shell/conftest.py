@@ -1,9 +1,17 @@
+import sys
+
 import pytest
 
 from sidecar.core.workspace.sandbox import can_mount
 from tests.files.conftest import loop, session  # noqa: F401
 from tests.shell.helpers import commit, write
 from tests.support.environment import missing
+
+
+@pytest.fixture(autouse=True)
+def posix():
+    if sys.platform == "win32":
+        pytest.skip("These tests' commands need POSIX paths, modes and links")
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 import asyncio
 import shutil
+import sys
 
 import pytest
 
@@ -9,7 +10,7 @@ from tests.shell.helpers import changes, sleepers
 from tests.support.program import eventually
 from tests.support.provider import Reply, call
 
-ESCAPING = "sleep 991 & nohup sleep 992 & (setsid env -i HOME=$HOME sleep 993 &) ;"
+ESCAPING = f"sleep 991 & nohup sleep 992 & ({'setsid' * (sys.platform == 'linux')} env -i HOME=$HOME sleep 993 &) ;"
 
 
 def test_a_command_gives_both_streams_and_its_exit_code(session, project, confined):
@@ -99,6 +100,7 @@ def test_the_environment_has_no_secret_unless_it_is_passed_on(sidecar, provider,
     assert not names & {*planted, *provider.environment()}
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux uses bubblewrap")
 def test_without_bubblewrap_the_start_and_the_fold_say_so(sidecar, provider, tmp_path):
     for name in ("bash", "cat"):
         (tmp_path / name).symlink_to(shutil.which(name))

@@ -61,14 +61,14 @@ def test_a_part_of_a_repository_is_copied_with_the_rest(sidecar, provider, repos
 
 def test_work_is_applied_resumed_applied_again_and_deleted(sidecar, provider, project):
     write(project, {"a.txt": "1\n2\n3\n4\n5\n"})
-    provider.script(call("bash", command="sed -i s/1/one/ a.txt"), Reply("Done"))
+    provider.script(call("bash", command="perl -pi -e s/1/one/ a.txt"), Reply("Done"))
     done = sidecar.start("--isolate")
     assert "never applied" in sidecar("delete", done.id, expect=1).stderr
     write(project, {"a.txt": "1\n2\n3\n4\nfive\n"})
     for _ in range(2):
         sidecar("apply", done.id)
         assert (project / "a.txt").read_text() == "one\n2\n3\n4\nfive\n"
-    provider.script(call("bash", command="echo new > b.txt; sed -i s/3/three/ a.txt"), Reply("Done"))
+    provider.script(call("bash", command="echo new > b.txt; perl -pi -e s/3/three/ a.txt"), Reply("Done"))
     sidecar("resume", done.id, "--no-ui", "--prompt", "More")
     write(project, {"b.txt": "theirs\n"})
     assert "b.txt" in sidecar("apply", done.id, expect=1).stdout and "3" in (project / "a.txt").read_text()

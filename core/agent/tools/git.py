@@ -8,11 +8,13 @@ from pathlib import Path
 
 from pydantic import Field
 
+from sidecar.core.agent.command_line import words_of
 from sidecar.core.agent.rights import decide, limits
 from sidecar.core.agent.run import Run
 from sidecar.core.agent.tools.base import Arguments, Output, Tool, ToolFailed, ToolRefused, tool
 from sidecar.core.agent.tools.running import run_program
 from sidecar.core.paths import repository_root
+from sidecar.core.system import find_program
 from sidecar.core.values import ToolCall
 from sidecar.core.workspace.git import git, git_environment
 
@@ -54,7 +56,7 @@ class Git(Arguments):
 def git_tools(run: Run) -> list[Tool]:
     async def look(call: ToolCall, arguments: Git) -> Output:
         try:
-            words = shlex.split(arguments.args) if isinstance(arguments.args, str) else arguments.args
+            words = words_of(arguments.args) if isinstance(arguments.args, str) else arguments.args
         except ValueError as error:
             raise ToolFailed(f"The arguments cannot be split: {error}.") from error
         command, *rest = (words[1:] if words[:1] == ["git"] else words) or [""]
@@ -67,12 +69,16 @@ def git_tools(run: Run) -> list[Tool]:
             raise ToolFailed("The project is not in a git repository.")
         await asyncio.to_thread(_require_readable, run, top, rest)
         settings = [*_SETTINGS, *await asyncio.to_thread(_without_filters, run.root)]
-        program = ["git", "--no-pager", *(word for setting in settings for word in ("-c", setting)), command]
+        environment = git_environment(run.root)
+        program = [
+            find_program("git", environment["PATH"]),
+            "--no-pager",
+            *(word for setting in settings for word in ("-c", setting)),
+            command,
+        ]
         try:
             async with asyncio.timeout(SECONDS):
-                code, output = await run_program(
-                    [*program, *_COMMANDS[command], *rest], run.root, env=git_environment(run.root)
-                )
+                code, output = await run_program([*program, *_COMMANDS[command], *rest], run.root, env=environment)
         except TimeoutError as error:
             raise ToolFailed(f"git took over {SECONDS} seconds. Narrow it.") from error
         return Output(_without_denied_files(run, top, output), failed=code != 0)
