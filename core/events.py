@@ -110,6 +110,7 @@ class Paused(Event):
     """An interactive session waits for its user."""
 
     why: Literal["turn", "cap", "error"]
+    puts_off_fold: bool = False  # The fold that was asked for could not be made, and is no longer wanted now.
 
 
 class Noticed(Event):

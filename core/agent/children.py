@@ -6,6 +6,7 @@ from typing import Any
 
 from sidecar.core import events as e
 from sidecar.core.agent.forks import fork_child
+from sidecar.core.agent.rights import exceeds
 from sidecar.core.agent.run import Run
 from sidecar.core.agent.spawn import new_session_id
 from sidecar.core.agent.tasks import cancel
@@ -86,8 +87,11 @@ class Children:
         while True:
             await self._run.journal.until(lambda: requests)
             asked = next(iter(requests.values()))
+            agent, parent = asked.agent, self._run.terms
+            if parent.mode == "interactive" and not exceeds(agent, parent.agent):  # So that a chat's child asks too.
+                agent = agent.model_copy(update={"ceiling": parent.agent})
             try:
-                own = {"role": "subagent", "agent": asked.agent, "model": asked.model, "briefing": asked.briefing}
+                own = {"role": "subagent", "agent": agent, "model": asked.model, "briefing": asked.briefing}
                 await self.start(asked.child_id, tells_parent=True, **own)
             except Refused as error:
                 await self._run.journal.log(e.ChildRefused(child_id=asked.child_id, reason=str(error)))

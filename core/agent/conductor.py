@@ -52,11 +52,32 @@ class Conductor:
             await self._tell_what_passed()
             if self._attended:
                 await self._pause("turn")
-        while not self._wishes.fold:
-            if ending := await (self._attended_step() if self._attended else self._headless_step()):
+        while True:
+            if self._wishes.fold:
+                ending = await self._fold(asked_about=self._journal.session.paused)
+            else:
+                ending = await (self._attended_step() if self._attended else self._headless_step())
+            if ending:
                 return ending
+
+    async def _fold(self, asked_about: str | None) -> Ending | None:
+        """A window asks once what to do about the cap or an error. A second Fold then ends the session as it is."""
         await self._children.abort("Its parent was asked to fold.")
-        return await self._sum_up(SUM_UP, SUMMING_UP_STEPS)
+        try:
+            ending = await self._sum_up(SUM_UP, SUMMING_UP_STEPS)
+        except EngineFailed as error:
+            ending = Ending("error", str(error))
+        why: Literal["cap", "error"] = "error" if ending.status == "error" else "cap"
+        is_stuck = ending.status == "error" or (ending.status == "partial" and self._tree.over_cap)
+        if not (self._attended and is_stuck) or asked_about == why or self._wishes.window_closed:
+            return ending
+        if why == "error":
+            await self._journal.log(e.RequestFailed(message=ending.reason or ""))
+        await self._pause(why, puts_off_fold=True)
+        if self._wishes.fold or self._user_has_spoken():
+            return None
+        await self._journal.log(e.FoldRequested())
+        return await self._fold(asked_about=None)
 
     async def _headless_step(self) -> Ending | None:
         if self._tree.over_cap:
@@ -135,18 +156,20 @@ class Conductor:
         if ends := loose_ends(self._journal.conversation, self._wishes):
             await self._journal.log(*ends)
 
-    async def _pause(self, why: Literal["turn", "cap", "error"]) -> None:
+    def _user_has_spoken(self) -> bool:
+        waiting = (record.event for record in self._journal.conversation.undelivered)
+        return any(isinstance(event, e.MessageSent) and event.kind == "user" for event in waiting)
+
+    async def _pause(self, why: Literal["turn", "cap", "error"], *, puts_off_fold: bool = False) -> None:
         retries_heard = self._wishes.last_retry
 
         def may_go_on() -> bool:
             if self._wishes.fold or why == "cap":
                 return self._wishes.fold or not self._tree.over_cap
-            waiting = (record.event for record in self._journal.conversation.undelivered)
-            spoke = any(isinstance(event, e.MessageSent) and event.kind == "user" for event in waiting)
-            return spoke or (why == "error" and self._wishes.last_retry > retries_heard)
+            return self._user_has_spoken() or (why == "error" and self._wishes.last_retry > retries_heard)
 
-        if why == "error" or not may_go_on():
-            await self._journal.log(e.Paused(why=why))
+        if why == "error" or puts_off_fold or not may_go_on():
+            await self._journal.log(e.Paused(why=why, puts_off_fold=puts_off_fold))
             await first(self._journal.until(may_go_on), self._keep_looking())
         self._stops_heard = self._wishes.last_stop
         self._referee = Referee(self._journal, nudges=False)

@@ -26,6 +26,7 @@ from sidecar.core.store.store import open_store
 from sidecar.core.store.writer import Writer
 
 WINDOW_GRACE_SECONDS = 60
+FOLD_GRACE_SECONDS = 180
 
 logger = logging.getLogger("sidecar.worker")
 
@@ -82,6 +83,8 @@ async def _stopped(tree: Tree, run: Run) -> Ending:
     if run.terms.mode == "interactive" and run.journal is tree.root:
         signs.append(_window_gone(run.id))
     await first(*signs)
+    if wishes.fold:  # People press Fold and close the window at once.
+        await first(run.journal.until(lambda: wishes.abort or not wishes.fold), asyncio.sleep(FOLD_GRACE_SECONDS))
     return Ending("aborted", wishes.abort) if wishes.abort else Ending("partial", "The window was closed with no fold.")
 
 

@@ -132,7 +132,10 @@ def retry(prefix: str, actor: Actor) -> None:
 
 
 def raise_cap(prefix: str, max_cost: checks.Number, actor: Actor) -> None:
-    _tell(prefix, actor, e.CapRaised(max_cost=checks.positive("The cost cap", max_cost) or checks.MAX_COST))
+    cap = checks.positive("The cost cap", max_cost) or checks.MAX_COST
+    if cap <= (present := open_store().session(prefix).max_cost):
+        raise Refused(f"The new cap must be above the present one, ${present:g}.")
+    _tell(prefix, actor, e.CapRaised(max_cost=cap))
 
 
 def answer(prefix: str, question: int, decision: Literal["once", "session", "deny"], reason: str, actor: Actor) -> None:

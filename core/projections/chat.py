@@ -61,6 +61,8 @@ class Chat(Projection):
                 self.context_at = record.at
                 self._add(Note("Caught up with the main conversation"))
             case e.ModelAsked():
+                if self._stopping:
+                    self._add(Note("Stopped"))
                 for message in self.queued:
                     self._add(message)
                 self.queued, self._stopping = [], False

@@ -27,6 +27,8 @@ class Wishes(Projection):
                 self.abort = self.abort or reason
             case e.FoldRequested():
                 self.fold = True
+            case e.Paused(puts_off_fold=True):
+                self.fold = False
             case e.WindowClosed():
                 self.window_closed = True
             case e.StopRequested():

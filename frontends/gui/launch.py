@@ -8,6 +8,7 @@ from typing import Literal
 
 from sidecar.core.commands.options import grace_seconds, window_position
 from sidecar.core.errors import Refused
+from sidecar.core.queries.sessions import get_session
 from sidecar.core.system import detached, python_module
 from sidecar.frontends.gui.screen import can_show
 
@@ -23,7 +24,10 @@ def open_window(
 ) -> Opened:
     """On a session, or on the list of those in `cwd`. Closing the window of an `owner` ends its session."""
     place = f"session={session_id}" if session_id else "view=sessions"
-    return _open(place, window_position(position), session_id if owner else None, cwd)
+    side = window_position(position)
+    if session_id and not owner and position is None and get_session(session_id).role == "council":
+        side = "wide"  # Its members stand side by side.
+    return _open(place, side, session_id if owner else None, cwd)
 
 
 def open_own_window(session_id: str, position: str | None, actor: Literal["cli", "mcp"]) -> Opened:

@@ -16,7 +16,7 @@ from pygments.util import ClassNotFound
 MARKDOWN_CHARS = 200_000  # Longer text, and longer code, is shown plain so that the window keeps up.
 HIGHLIGHT_CHARS = 30_000
 _WEB = re.compile(r"https?://|mailto:", re.IGNORECASE)
-_BARE_ADDRESS = re.compile(r"(https?://[^\s<>\"`]*[^\s<>\"`.,;:!?)\]'])")
+_BARE_ADDRESS = re.compile(r"(https?://(?:[^\s<>\"`()]|\([^\s<>\"`()]{0,100}\))+(?<![.,;:!?\]']))")
 
 
 def render(text: str) -> str:

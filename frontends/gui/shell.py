@@ -11,6 +11,8 @@ MARGIN = 48  # Leaves room for a menu bar and a dock or task bar.
 def frame(position: str, screen_width: int, screen_height: int) -> tuple[int, int, int, int]:
     """Left, top, width and height, from the screen's corner."""
     tallest = screen_height - 2 * MARGIN
+    if position == "wide":
+        return 0, MARGIN, screen_width, tallest
     if position == "center":
         width, height = min(CENTERED_WIDTH, screen_width), min(CENTERED_HEIGHT, tallest)
         return (screen_width - width) // 2, (screen_height - height) // 2, width, height

@@ -49,8 +49,8 @@ def _next_line(feed: Feed) -> str | None:
 
 
 def _fold_html(fold: str) -> str:
-    """Without the header, which the toolbar shows, and with each label set apart from a list before it."""
-    return render(fold.partition("\n---\n")[2].replace("\n**", "\n\n**"))
+    """Without the header, which the toolbar shows."""
+    return render(fold.partition("\n---\n")[2])
 
 
 def with_markup(entries: list[Json]) -> list[Json]:

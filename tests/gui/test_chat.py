@@ -2,6 +2,7 @@ import threading
 
 from playwright.sync_api import expect
 
+from sidecar.core.commands import steer
 from tests.gui.acts import button, press, say, see
 from tests.support.program import eventually
 from tests.support.provider import Call, HttpError, Reply, call
@@ -223,3 +224,39 @@ def test_it_works_by_keyboard_and_every_control_has_a_name_and_fits_420_pixels(c
     page.keyboard.press("Enter")
     eventually((project / ("long" * 60)).exists)
     expect(page.get_by_role("textbox", name="Message")).to_be_focused()
+
+
+def test_a_fold_that_meets_an_error_or_the_cap_waits_and_then_goes_on(chat, page, provider):
+    provider.script(Reply("An answer", cost=1.5), HttpError(401), HttpError(401), call("fold", findings="THE SUM"))
+    window = chat("--max-cost", 1)
+    see(page, "An answer")
+    press(page, "Fold")
+    press(page, "Raise the cap")
+    for asked in (2, 3):
+        provider.wait_for(asked)
+        expect(page.get_by_text("The API key was rejected")).to_have_count(asked - 1)
+        press(page, "Retry")
+    code, fold = window.ending()
+    assert code == 0 and "THE SUM" in fold
+
+
+def test_closing_right_after_fold_still_delivers_the_fold(chat, page, provider):
+    gate = threading.Event()
+    provider.script("An answer", Reply("THE SUM of it", hold=gate))
+    window = chat()
+    see(page, "An answer")
+    press(page, "Fold")
+    provider.wait_for(2)
+    steer.close_window(window.id, "gui")
+    gate.set()
+    code, fold = window.ending()
+    assert code == 0 and "THE SUM" in fold
+
+
+def test_a_child_that_the_user_starts_in_a_chat_asks_too_and_blank_lines_hide_nothing(chat, page, provider, sidecar):
+    provider.script("An answer", call("bash", command="echo hi" + "\n" * 40 + "touch hidden"))
+    window = chat()
+    see(page, "An answer")
+    sidecar("subagent", "spawn", "--parent", window.id, "--agent", "General", "--prompt", "Run it")
+    expect(page.locator("pre.subject")).to_have_text("echo hi [40 blank characters]\ntouch hidden")
+    assert not (sidecar.project / "hidden").exists()

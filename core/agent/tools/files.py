@@ -105,7 +105,10 @@ class Files:
         def prepare() -> Move:
             before = self._as_last_seen(place)
             old, mode = before or (b"", None)
-            return Move(place.name, before, State(bytes_like(old, content(place, before)), mode))
+            new = bytes_like(old, content(place, before))
+            if b"\0" in old + new:  # No diff could show the change.
+                raise ToolFailed("Only text can be written, and text holds no NUL character.")
+            return Move(place.name, before, State(new, mode))
 
         def commit(move: Move) -> None:
             """Logged first: a kill between the two then leaves a change that undo finds already undone."""

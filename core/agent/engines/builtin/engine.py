@@ -118,6 +118,7 @@ class BuiltinEngine:
         usage = await self._priced(connection, fault.usage, "") if fault.usage else None
         connection.failures += 1
         wait = await self._remedy(connection, fault) if connection.failures < TRIES else None
+        await self._journal.catch_up()
         if self._journal.session.model != connection.route.name:
             wait = 0
         if wait is None or wait > self._run.seconds_left > 0:

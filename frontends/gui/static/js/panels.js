@@ -73,6 +73,7 @@ export function changesPanel(session) {
       const { patches, canUndo, canRedo, canApply } = changes;
       const running = state.status === "running";
       refill(element, [changes, running], () => {
+        if (state.role === "council") return empty("edit", "See each member", "Each has its own changes.");
         if (!patches.length) return empty("edit", "No changes", "Files that this session changes appear here.");
         const where = canApply ? ", in a private copy" : canRedo ? ", since undone" : "";
         return [

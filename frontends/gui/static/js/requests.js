@@ -38,15 +38,19 @@ const card = (name, title, ...content) =>
     content,
   );
 
+/** Blank space must not push the end of a command out of sight. */
+const tight = (text) => text.replace(/\s{40,}|\n\s*\n\s*\n/g, (gap) => ` [${gap.length} blank characters]\n`);
+
 function approval({ asker, question, permission, subject, diff, coversAll }, state) {
   const [title, plural] = PERMISSIONS[permission] ?? [`Allow ${permission}?`];
   const reason = h("input", { "aria-label": "Reason for denying", placeholder: "Why not? (optional)" });
   const answer = (decision) => () =>
     call("answer", { session: asker.id, question, decision, reason: decision === "deny" ? reason.value : "" });
   const covers = coversAll ? `Allows all ${plural} from now on, without asking` : "Allows exactly this from now on";
+  const scope = asker.id === state.id ? "the session" : "this subagent";
   const allow = [
     button(".primary", "Allow once", answer("once"), { disabled: true }),
-    button("", coversAll ? `Allow all ${plural} for the session` : "Allow for the session", answer("session"), {
+    button("", coversAll ? `Allow all ${plural} for ${scope}` : `Allow for ${scope}`, answer("session"), {
       title: covers,
       disabled: true,
     }),
@@ -56,7 +60,8 @@ function approval({ asker, question, permission, subject, diff, coversAll }, sta
     "shield",
     title,
     asker.id !== state.id && h("p.remark.asker", `Asked by the subagent “${asker.briefing}”`),
-    diff ? diffView({ path: subject, text: diff }) : h("pre.subject", { tabindex: 0 }, visible(subject)),
+    diff ? diffView({ path: subject, text: diff }) : h("pre.subject", { tabindex: 0 }, visible(tight(subject))),
+    !diff && subject.includes("\n") && h("p.remark", `${subject.split("\n").length} lines in all`),
     h(
       ".choices",
       h(".buttons", allow),

@@ -32,6 +32,11 @@ export function wizardView(about) {
       body,
       steps[names[index]](state, () => show(index)),
     );
+    function next() {
+      const unsaved = [...body.querySelectorAll("input[type=password]")].filter((box) => box.value && !box.dataset.checked);
+      unsaved.forEach((box) => box.form.requestSubmit());
+      if (!unsaved.length) return show(index + 1);
+    }
     const last = index === names.length - 1;
     fill(
       footer,
@@ -40,7 +45,7 @@ export function wizardView(about) {
       last && button("", "Skip", () => finish(state, [])),
       last
         ? button(".primary", "Register and finish", async () => finish(state, await call("register")))
-        : button(".primary", "Next", () => show(index + 1)),
+        : button(".primary", "Next", next),
     );
     body.querySelector("h2").focus();
   }
@@ -101,11 +106,14 @@ function keyRow({ provider, label, source, page }) {
   }
 
   function onpaste() {
+    input.value = ""; // What was there is masked, so nobody would see the two run together.
     setTimeout(() => submit.click());
   }
 
   async function check() {
     const key = input.value || null;
+    input.dataset.checked = "yes";
+    input.addEventListener("input", () => delete input.dataset.checked, { once: true });
     Object.assign(verdict, { className: "verdict", textContent: "Checking…" });
     const result = await call("check_key", { provider, key }).finally(() => (verdict.textContent = ""));
     Object.assign(verdict, { className: `verdict ${VERDICTS[result.verdict]}`, textContent: result.message });
