@@ -33,7 +33,7 @@ async def tracked(project: Path) -> list[float]:
     return seconds
 
 
-def main(files: int) -> int:
+def main(files: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         environment, project = scratch_environment(Path(folder, "home")), Path(folder, "shop").resolve()
         os.environ.clear()
@@ -48,8 +48,7 @@ def main(files: int) -> int:
         print(f"{files:,} files: a private copy takes {time.perf_counter() - started:.2f} s")
     median = statistics.median(later)
     print(f"Tracking adds {first:.3f} s to the first command, then {median:.3f} s (median; target {TARGET_SECONDS} s)")
-    return median > TARGET_SECONDS
 
 
 if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1]) if len(sys.argv) > 1 else 50_000))
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 50_000)

@@ -19,7 +19,8 @@ def choose_agent(options: ResumeOptions, project: Path, default: Agent) -> Agent
     if options.headless and agent.name == "chat":
         raise Refused(
             "--agent chat requires interactive mode, since it asks before it writes."
-            " Drop --no-ui (a council has no window), or name another agent: --agent plan reads only, --agent build may write."
+            " Drop --no-ui (a council has no window), or name another agent:"
+            " --agent plan reads only, --agent build may write."
         )
     return agent
 
