@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sidecar.core.agent.spawn import launching, new_session_id
+from sidecar.core.agent.spawn import launching
 from sidecar.core.commands.options import StartOptions, checked_prompt, grace_seconds
 
 if TYPE_CHECKING:
@@ -21,8 +21,8 @@ class Launch:
 def start(options: StartOptions, actor: "Actor") -> Launch:
     checked_prompt(options.prompt)
     grace_seconds()
-    session_id = new_session_id()
-    with launching(session_id) as worker:
+    with launching() as worker:
+        session_id = worker.session_id
         # Only now, so that the worker loads its libraries while these load and the transcript is read.
         from sidecar.core.commands.plan import plan_session
         from sidecar.core.config.alias_notice import config_update_notice

@@ -9,7 +9,7 @@ from sidecar.core.projections.timeline import progress_line
 from sidecar.core.session import Session
 from sidecar.core.store.store import open_store
 
-POLL_SECONDS = 0.02
+POLL_SECONDS = 0.015
 PAUSED_POLL_SECONDS = 0.25  # A session can wait for its user for hours.
 LIFE_CHECK_SECONDS = 0.25
 
