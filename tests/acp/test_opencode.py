@@ -40,10 +40,6 @@ def bash(command):
     return call("bash", command=command, description="Run it")
 
 
-def sleepers(sidecar):
-    return [process for process in sidecar.processes() if process.name() == "sleep"]
-
-
 def test_a_fork_is_redacted_worked_on_tracked_and_folded(sidecar, provider, project):
     key = provider.keys["openrouter"]
     looks = [
@@ -88,7 +84,7 @@ def test_a_chat_goes_on_after_a_stop_and_after_its_engine_is_killed(sidecar, pro
         eventually(lambda: store.session(session).paused == "turn")
         steer.send(session, "gui", text="Try the plums")
         provider.wait_for(2)
-        next(process for process in sidecar.processes() if process.cmdline()[-1] == "acp").kill()
+        sidecar.processes(lambda process: process.cmdline()[-1:] == ["acp"])[0].kill()
         eventually(lambda: store.session(session).paused == "error")
         steer.retry(session, "gui")
         assert "Try the plums" in provider.wait_for(3).text and not (project / "no").exists()
@@ -120,7 +116,7 @@ def test_chat_asks_with_a_diff_and_a_denials_reason_reaches_the_model(sidecar, p
 def test_an_abort_leaves_no_process_and_a_resume_loads_the_session(sidecar, provider, project):
     provider.script(Reply("Remember the plums", calls=bash("echo once >> count; sleep 999").calls), "Recovered")
     session = sidecar.detach()
-    eventually(lambda: sleepers(sidecar))
+    eventually(lambda: sidecar.sleepers())
     sidecar("abort", session)
     eventually(lambda: not sidecar.processes(), 10)
     assert "count" in sidecar("read", session, "--diff").stdout

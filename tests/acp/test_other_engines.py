@@ -78,7 +78,7 @@ def test_a_dying_engine_gives_its_last_words_and_leaves_no_process(sidecar):
 @pytest.mark.parametrize("ending", ["aborted", "crashed"])
 def test_an_engine_that_will_not_stop_goes_with_its_worker(sidecar, ending):
     session = sidecar.detach(prompt="hang")
-    eventually(lambda: any(process.name() == "sleep" for process in sidecar.processes()))
+    eventually(sidecar.sleepers)
     if ending == "aborted":
         sidecar("abort", session)
     else:

@@ -75,7 +75,7 @@ def test_the_token_reaches_no_model_file_or_other_process(chat, page, sidecar, p
     assert "[REDACTED:" in provider.requests[-1].tool_results[0]
     places = [request.raw for request in provider.requests]
     places += [file.read_bytes() for file in home.rglob("*") if file.is_file()]
-    places += [repr([process.cmdline(), process.environ()]).encode() for process in sidecar.processes()]
+    assert not sidecar.processes(lambda process: window.token in repr([process.cmdline(), process.environ()]))
     assert not any(window.token.encode() in place for place in places)
 
 

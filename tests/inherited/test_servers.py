@@ -203,7 +203,7 @@ def test_no_server_outlives_its_worker(sidecar, provider, inherit, ending):
     inherit(a=entry())
     provider.script(use_of("mcp__a__hang"))
     started = sidecar.detach()
-    eventually(lambda: any(process.name() == "sleep" for process in sidecar.processes()))
+    eventually(sidecar.sleepers)
     if ending == "abort":
         sidecar("abort", started)
     else:

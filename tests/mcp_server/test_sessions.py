@@ -81,7 +81,7 @@ def test_a_session_outlives_a_server_that_is_killed(sidecar, provider):
     provider.script(Reply("The cart is sound.", hold=release))
     with connect(sidecar) as server:
         task = server.start()
-        [process] = [process for process in sidecar.processes() if process.cmdline()[-1:] == ["mcp"]]
+        [process] = sidecar.processes(lambda process: process.cmdline()[-1:] == ["mcp"])
         process.kill()
     release.set()
     with connect(sidecar) as server:

@@ -157,7 +157,7 @@ def test_at_the_time_limit_commands_end_and_the_model_gets_one_chance_to_sum_up(
     )
     done = sidecar.start(env={"SIDECAR_TIMEOUT": "0.08"}, expect=4)
     assert "I got half way" in done.stdout and "time limit of 0.08 minutes" in done.stdout
-    assert not [process for process in sidecar.processes() if process.name() == "sleep"]
+    assert not sidecar.sleepers()
 
 
 def test_a_model_that_never_answers_ends_at_the_time_limit(sidecar, provider):

@@ -14,10 +14,6 @@ from tests.support.transcripts import Transcript
 posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send these signals")
 
 
-def sleepers(sidecar):
-    return [process for process in sidecar.processes() if process.name() == "sleep"]
-
-
 def test_a_message_sent_during_the_last_reply_is_still_delivered(sidecar, provider):
     gate = threading.Event()
     provider.script(Reply("A first answer", hold=gate), "A second answer")
@@ -65,17 +61,17 @@ def test_fold_wraps_up_now_even_in_the_middle_of_a_command(sidecar, provider):
         call("bash", command="sleep 999"), call("bash", command="touch more"), call("fold", findings="So far")
     )
     session = sidecar.detach()
-    eventually(lambda: sleepers(sidecar))
+    eventually(lambda: sidecar.sleepers())
     assert "**Findings:** So far" in sidecar("fold", session).stdout
-    assert not sleepers(sidecar) and not (sidecar.project / "more").exists()
+    assert not sidecar.sleepers() and not (sidecar.project / "more").exists()
 
 
 def test_abort_ends_the_session_and_its_commands_and_leaves_an_ended_one_alone(sidecar, provider):
     provider.script(call("bash", command="sleep 999 & sleep 999"))
     session = sidecar.detach()
-    eventually(lambda: len(sleepers(sidecar)) == 2)
+    eventually(lambda: len(sidecar.sleepers()) == 2)
     assert "is aborted" in sidecar("abort", session).stdout
-    assert not sleepers(sidecar)
+    assert not sidecar.sleepers()
     events = sidecar.events(session)
     assert "already ended" in sidecar("abort", session).stdout and sidecar.events(session) == events
     assert "abortedAt" in sidecar.metadata(session)
@@ -123,11 +119,11 @@ def test_a_killed_worker_shows_as_crashed_and_a_resume_repeats_no_side_effect(si
     calls = [Call("bash", {"command": "echo once >> count; sleep 999"}), Call("write", {"path": "b", "content": ""})]
     provider.script(Reply("Starting", calls=calls, reasoning="I should count"), "Recovered")
     session = sidecar.detach("--model", model)
-    eventually(lambda: sleepers(sidecar))
+    eventually(lambda: sidecar.sleepers())
     psutil.Process(sidecar.metadata(session)["pid"]).kill()
     assert "Starting" in sidecar("wait", session, expect=3).stdout
     assert [found["id"] for found in sidecar.listed("--status", "crashed")] == [session]
-    eventually(lambda: not sleepers(sidecar))
+    eventually(lambda: not sidecar.sleepers())
 
     assert "Recovered" in sidecar("resume", session, "--no-ui").stdout
     interrupted, never_run = provider.requests[1].tool_results

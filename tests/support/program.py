@@ -63,14 +63,17 @@ class Program:
         events = map(json.loads, self("replay", session_id, "--json").stdout.splitlines())
         return [event for event in events if event["type"] in types or not types]
 
-    def processes(self):
-        """Those that this test started, known by its scratch home."""
+    def processes(self, where=lambda process: True):
+        """Those that this test started, known by its scratch home. One that ends while `where` looks is left out."""
         found = []
         for process in psutil.process_iter():
             with suppress(psutil.Error):
                 if process.pid != os.getpid() and process.environ().get("HOME") == self.environment["HOME"]:
-                    found.append(process)
+                    found += [process] if where(process) else []
         return found
+
+    def sleepers(self):
+        return self.processes(lambda process: process.name() == "sleep")
 
     def close(self):
         for process in self.processes():

@@ -5,7 +5,6 @@ import random
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import psutil
 
@@ -80,8 +79,4 @@ def _after(seconds, command, session_id):
 
 
 def _alive(sidecar):
-    alive = []
-    for process in sidecar.processes():
-        with suppress(psutil.Error):
-            alive += [process] if process.status() != psutil.STATUS_ZOMBIE else []
-    return alive
+    return sidecar.processes(lambda process: process.status() != psutil.STATUS_ZOMBIE)
