@@ -77,6 +77,17 @@ def test_a_councils_members_stream_side_by_side_and_are_listed_under_it(sidecar,
     expect(page.locator(".sessions .sessions a")).to_have_text(["alpha", "beta"])
 
 
+def test_members_keep_their_order_when_an_id_is_all_digits(watch, page, project):
+    members = {"bbbb0000": "x/alpha", "22220000": "x/beta", "11110000": "x/gamma"}
+    with open_store().writing("aaaa0000", "cli", str) as writer:
+        writer.append(forked(project, role="council", members=tuple(members.values())), blobs=[INSTRUCTIONS])
+        for member_id, model in members.items():
+            writer.other(member_id).append(forked(project, role="member", model=model, parent_id="aaaa0000"))
+            writer.append(e.ChildStarted(child_id=member_id, role="member", agent="build", model=model))
+    watch("aaaa")
+    expect(page.locator(".member > header a")).to_have_text(["alpha", "beta", "gamma"])
+
+
 def test_a_long_session_opens_at_its_end_and_loads_the_rest_on_scrolling_back(watch, page, project):
     with open_store().writing("aaaa0000", "cli", str) as writer:
         writer.append(forked(project), blobs=[INSTRUCTIONS])

@@ -9,8 +9,9 @@ import { dollars, shortModel } from "./format.js";
 export function memberColumns(stage, council, states, conversations) {
   const headers = new Map();
   return () => {
-    for (const state of states.values()) {
-      if (state.role !== "member" || state.parentId !== council) continue;
+    // Not in the order of the news: an object puts keys that are all digits first.
+    for (const state of states.get(council).children.map((id) => states.get(id))) {
+      if (state?.role !== "member") continue;
       if (!headers.has(state.id)) {
         headers.set(state.id, h("header"));
         conversations.set(state.id, new Conversation(state.id, states));
