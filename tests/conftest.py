@@ -5,6 +5,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from sidecar.core.agent.imports.preload import trim_imports
 from tests.support.environment import scratch_environment
 from tests.support.program import Program
 from tests.support.provider import Provider
@@ -18,6 +19,7 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+trim_imports()  # So that tests which call the engine directly meet the libraries as a worker does.
 
 
 @pytest.fixture(autouse=True)

@@ -136,7 +136,7 @@ def test_a_remote_provider_is_reached_through_the_systems_proxy(talk_to, provide
 
 ONE_REQUEST = """
 import asyncio, sys, types
-from sidecar.core.agent.preload import preload
+from sidecar.core.agent.imports.preload import preload
 model, wire, url, key = sys.argv[1:]
 preload(wire)
 from tests.wire.talk import Talk

@@ -11,7 +11,7 @@ from sidecar.core.agent.engines.base import Engine, EngineFailed
 from sidecar.core.agent.engines.builtin.client import ModelClient
 from sidecar.core.agent.engines.builtin.history import History
 from sidecar.core.agent.engines.builtin.request import ProviderFault, Request, ToolSpec
-from sidecar.core.agent.preload import preload
+from sidecar.core.agent.imports.preload import preload
 from sidecar.core.agent.run import Run
 from sidecar.core.agent.tasks import first
 from sidecar.core.agent.toolbox import Toolbox, open_toolbox
