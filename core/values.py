@@ -40,6 +40,7 @@ SummaryLength: TypeAlias = Literal["brief", "normal", "verbose"]
 EndStatus: TypeAlias = Literal["complete", "error", "crashed", "partial", "aborted"]
 Role: TypeAlias = Literal["sidecar", "subagent", "council", "member", "checker"]
 Action: TypeAlias = Literal["allow", "ask", "deny"]
+Sampling: TypeAlias = dict[Literal["temperature", "top_p"], float]
 Outcome: TypeAlias = Literal["ok", "failed", "refused", "interrupted"]
 
 
@@ -93,6 +94,7 @@ class Agent(Value):
     rules: tuple[Rule, ...]
     prompt: Prose = ""
     model: str | None = None
+    sampling: Sampling = {}
     ceiling: "Agent | None" = None
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import cast
 
@@ -10,7 +11,7 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from sidecar.core.agent.rights import fits
 from sidecar.core.errors import Refused
-from sidecar.core.values import Action, Rule
+from sidecar.core.values import Action, Rule, Sampling
 
 LARGEST_FILE = 256 * 1024
 
@@ -27,7 +28,7 @@ _OURS = {
 }
 # These describe the agent or tune its model, and limit nothing.
 _NOT_RULES = frozenset(
-    {"name", "description", "mode", "hidden", "color", "temperature", "top_p", "variant", "options", "request"}
+    {"name", "description", "mode", "hidden", "color", "variant", "options", "request"}
     | {"reasoningeffort", "reasoningsummary", "textverbosity", "thinking"}
 )
 
@@ -36,6 +37,7 @@ class AgentFile:
     def __init__(self, path: Path, *, from_project: bool) -> None:
         self._path, self._from_project = path, from_project
         self.model: str | None = None
+        self.sampling: Sampling = {}
         self.disabled = False
         header, self.prompt = self._split(self._read())
         if re.search(
@@ -51,6 +53,10 @@ class AgentFile:
             match self._text(key).lower():
                 case "model":
                     self.model = self._text(value).partition("#")[0] or None
+                case "temperature":
+                    self.sampling["temperature"] = self._number(value, most=2)
+                case "top_p":
+                    self.sampling["top_p"] = self._number(value, most=1)
                 case "disable" | "disabled":
                     self.disabled = self._flag(value)
                 case "prompt" | "system" if "{file:" not in self._text(value):
@@ -154,6 +160,12 @@ class AgentFile:
         if not isinstance(node, ScalarNode):
             raise self._fault(node, "a single value is needed here")
         return str(node.value).strip()
+
+    def _number(self, node: Node, most: int) -> float:
+        with suppress(ValueError):
+            if 0 <= (number := float(self._text(node))) <= most:
+                return number
+        raise self._fault(node, f"{self._text(node)[:40]!r} must be a number from 0 to {most}")
 
     def _flag(self, node: Node) -> bool:
         return self._one_of(node, "true", "false") == "true"

@@ -6,7 +6,7 @@ from pathlib import Path
 from sidecar.core.agent.rights import BUILT_IN_NAMES, built_in_agent
 from sidecar.core.errors import Refused
 from sidecar.core.paths import repository_root
-from sidecar.core.values import Agent, Rule
+from sidecar.core.values import Agent, Rule, Sampling
 
 
 def find_agent(name: str, project: Path) -> Agent:
@@ -24,13 +24,15 @@ def find_agent(name: str, project: Path) -> Agent:
     # As in OpenCode, an agent may do whatever its files do not restrict, and a nearer file adds to a farther one.
     rules = [Rule(permission="*", action="allow"), Rule(permission="outside", action="ask")]
     prompt, model = "", None
+    sampling: Sampling = {}
     for path in found:
         file = AgentFile(path, from_project=not path.is_relative_to(opencode_folder()))
         if file.disabled:
             raise Refused(f"The agent {wanted} is disabled in {path}. Remove that line, or name another agent.")
         rules += [variant for rule in file.rules for variant in _from_project(rule, project)]
         prompt, model = file.prompt or prompt, file.model or model
-    return Agent(name=wanted, rules=tuple(rules), prompt=prompt, model=model)
+        sampling |= file.sampling
+    return Agent(name=wanted, rules=tuple(rules), prompt=prompt, model=model, sampling=sampling)
 
 
 def _from_project(rule: Rule, project: Path) -> list[Rule]:

@@ -231,3 +231,14 @@ def test_a_model_of_a_provider_that_only_opencode_knows_can_be_used(sidecar, pro
     (home / ".config" / "opencode").mkdir()
     (home / ".config" / "opencode" / "opencode.json").write_text(json.dumps({"provider": {"theirs": theirs}}))
     assert "cost unknown" in sidecar.start("--model", "theirs/small").stdout and provider.requests[0].model == "small"
+
+
+def test_a_custom_agents_sampling_is_handed_on(sidecar, provider, home):
+    own = home / ".config" / "opencode"
+    (own / "agents").mkdir(parents=True)
+    (own / "agents" / "cool.md").write_text("---\ntemperature: 0.25\ntop_p: 0.75\n---\nHi")
+    (own / "opencode.json").write_text(
+        '{"provider": {"openrouter": {"models": {"test/model": {"temperature": true}}}}}'
+    )
+    sidecar.start("--agent", "cool")
+    assert (provider.requests[0].body["temperature"], provider.requests[0].body["top_p"]) == (0.25, 0.75)

@@ -3,7 +3,7 @@ import pytest
 from sidecar.core.agent.agents import find_agent, list_agents
 from sidecar.core.agent.rights import built_in_agent, decide, offers
 from sidecar.core.errors import Refused
-from tests.support.provider import call
+from tests.support.provider import HttpError, call
 
 REVIEWER = """---
 description: Reviews code: carefully
@@ -79,6 +79,8 @@ def test_the_listed_rules_of_opencode_2_are_read(project):
         ("permission:\n  external_directory: allow", "line 3: .*`external_directory`"),
         ("permission:\n  edit: never", "line 3: 'never' must be allow, ask or deny"),
         ("tools:\n  write: false\n  edit: true", "line 4: .*`edit`"),
+        ("temperature: warm", "line 2: .*number from 0 to 2"),
+        ("top_p: 90", "line 2: .*number from 0 to 1"),
         ("tools: Read, Grep", "line 2: `tools` must be"),
         ("mode: all\npermission:\n  bash:\n    *: deny", "line 5: not valid YAML"),
     ],
@@ -110,3 +112,21 @@ def test_an_unknown_agent_lists_those_that_exist_even_beside_a_broken_file(proje
         find_agent("reveiw", project)
     with pytest.raises(Refused, match=r"line 1: .*no closing"):
         find_agent("review", project)
+
+
+TUNED = "---\ntemperature: 0\ntop_p: 0.5\n---\nHi"
+
+
+def test_an_agents_sampling_reaches_the_model_also_after_a_resume(sidecar, provider, project):
+    save(project / ".opencode", TUNED)
+    session = sidecar.start("--agent", "review", "--model", "ollama/qwen3").id
+    sidecar("resume", session, "--no-ui", "--prompt", "Again")
+    assert [(request.body["temperature"], request.body["top_p"]) for request in provider.requests] == [(0, 0.5)] * 2
+
+
+def test_sampling_that_a_model_rejects_is_left_out_and_the_fold_says_so(sidecar, provider, project):
+    save(project / ".opencode", TUNED)
+    provider.script(HttpError(400, "Unsupported parameter: 'temperature' is not supported with this model."))
+    done = sidecar.start("--agent", "review", "--model", "ollama/qwen3")
+    assert not {"temperature", "top_p"} & set(provider.requests[1].body)
+    assert "rejected the agent's temperature and top_p" in done.stdout

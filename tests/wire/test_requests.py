@@ -106,6 +106,26 @@ def test_thinking_moves_to_the_nearest_level_that_the_model_has(talk_to, provide
     assert sent in json.dumps(provider.requests[0].body, separators=(",", ":"))
 
 
+@pytest.mark.parametrize(
+    ("model", "thinking", "sent"),
+    [
+        (OPENROUTER, "medium", [0.25, 0.75]),
+        ("google/gemini-2.5-flash", "medium", [0.25, 0.75]),
+        ("openai/gpt-4.1", "medium", [0.25, 0.75]),
+        (OPENAI, "medium", []),
+        (BUDGET_CLAUDE, "none", []),
+        (ANTHROPIC, "none", []),
+        (DEEPSEEK, "none", [0.25, 0.75]),
+        (OLLAMA, "medium", [0.25, 0.75]),
+    ],
+)
+def test_sampling_is_sent_as_far_as_the_model_takes_it(talk_to, provider, model, thinking, sent):
+    talk_to(model).ask(thinking=thinking, sampling={"temperature": 0.25, "top_p": 0.75})
+    body = provider.requests[0].body
+    settings = body.get("generationConfig", body)
+    assert [settings[name] for name in ("temperature", "top_p", "topP") if name in settings] == sent
+
+
 @pytest.mark.parametrize("model", [ANTHROPIC, BUDGET_CLAUDE, ROUTED_CLAUDE])
 def test_claude_is_asked_to_cache_the_conversation(talk_to, provider, model):
     talk_to(model).ask()

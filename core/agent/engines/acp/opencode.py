@@ -68,6 +68,7 @@ def _config(run: Run, route: Route, provider: Document, theirs: list[Document]) 
     name, choice = agent_name(run), run.fork.mcp
     wanted = choice.inherit and offers(run.terms.agent, "mcp_write")
     servers = (server for config in theirs for server in table_in(config, "mcp"))
+    agent = {"mode": "primary", "permission": _rules(run.terms.agent, theirs)} | run.terms.agent.sampling
     return {
         "mcp": {server: {"enabled": False} for server in servers if not wanted or server in choice.excluded},
         "model": route.name,
@@ -77,7 +78,7 @@ def _config(run: Run, route: Route, provider: Document, theirs: list[Document]) 
         "snapshot": False,
         "experimental": {"continue_loop_on_deny": False},  # The turn ends, so that the model can be told why.
         "provider": {route.provider: provider},
-        "agent": {"title": {"disable": True}, name: {"mode": "primary", "permission": _rules(run.terms.agent, theirs)}},
+        "agent": {"title": {"disable": True}, name: agent},
     }
 
 

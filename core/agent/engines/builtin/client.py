@@ -56,6 +56,7 @@ class ModelClient:
         parameters = _parameters(request)
         messages = to_messages(request.messages, self.route, model.system, self._rejected)
         settings = self._wire.settings(request) | limits(request, self.route, model.profile, messages)
+        settings |= cast(ModelSettings, request.sampling)  # pydantic-ai drops what it knows the model to reject.
         stream: StreamedResponse | None = None
         in_caller = False
         try:

@@ -41,6 +41,7 @@ class Connection:
         self.window = route.window
         self.max_tokens: int | None = None
         self.takes_tools = True
+        self.takes_sampling = True
         self.priced = True
         self.failures = 0
 
@@ -97,6 +98,7 @@ class BuiltinEngine:
             thinking=self._thinking(),
             cache_key=self._run.id,
             max_tokens=connection.max_tokens,
+            sampling=self._run.terms.agent.sampling if connection.takes_sampling else {},
         )
         live.begin(self._journal.session.seq)
         try:
@@ -147,6 +149,11 @@ class BuiltinEngine:
             case "no_tools" if connection.takes_tools:
                 connection.takes_tools = False
                 await self._run.notice(f"{route.name} takes no tools, so it could check nothing.", in_fold=True)
+                return 0
+            case "no_sampling" if connection.takes_sampling and (sampling := self._run.terms.agent.sampling):
+                connection.takes_sampling = False
+                words = f"{route.name} rejected the agent's {' and '.join(sampling)}, so its own defaults apply."
+                await self._run.notice(words, in_fold=True)
                 return 0
             case "unknown_model" if route.name == self._replaceable and (successor := next_route(route)):
                 self._replaceable = successor.name

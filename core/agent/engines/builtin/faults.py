@@ -29,6 +29,7 @@ _UNKNOWN_MODEL = (
     r"not a valid model|model not exist|no endpoints found for|invalid model|supported api model names"
     r"|model\b.{0,100}(not found|does not exist|decommissioned|retired|no longer available)"
 )
+_SAMPLING = r"temperature|top.?p\b|sampling"
 _NO_CREDIT = r"credit balance is too low|insufficient[ _](balance|credits|quota)|key limit exceeded"
 _BAD_SIGNATURE = (
     r"(invalid|corrupted)\W+(thought.)?signature|signature is not valid|encrypted.content|`thinking`.{0,100}modified"
@@ -93,7 +94,8 @@ def _refusal(error: errors.ModelAPIError, status: int | None, route: Route) -> P
         return ProviderFault(
             "passing", f"{route.name} failed. Try again later, {other_model}. {said}", error.retry_after
         )
-    return ProviderFault("lasting", f"{route.name} rejected the request. Try another model with --model. {said}")
+    message = f"{route.name} rejected the request. Try another model with --model. {said}"
+    return ProviderFault("no_sampling" if says(_SAMPLING) else "lasting", message)
 
 
 def _no_answer(error: BaseException, route: Route) -> ProviderFault:

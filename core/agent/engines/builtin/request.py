@@ -1,11 +1,11 @@
 """One request to a model, in no provider's terms."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from sidecar.core.events import ModelReplied
-from sidecar.core.values import Outcome, Thinking, Usage
+from sidecar.core.values import Outcome, Sampling, Thinking, Usage
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,14 @@ class Request:
     thinking: Thinking
     cache_key: str
     max_tokens: int | None = None
+    sampling: Sampling = field(default_factory=dict)
 
 
 @dataclass
 class ProviderFault(Exception):
     """A request failed. `message` names the cause and the fix."""
 
-    kind: Literal["passing", "overflow", "unaffordable", "no_tools", "unknown_model", "lasting"]
+    kind: Literal["passing", "overflow", "unaffordable", "no_tools", "no_sampling", "unknown_model", "lasting"]
     message: str
     retry_after: float | None = None
     tokens: int | None = None  # For `unaffordable`, what can be paid for; for `overflow`, the window if stated.
