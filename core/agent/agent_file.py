@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 from typing import cast
 
@@ -31,6 +32,22 @@ _NOT_RULES = frozenset(
     {"name", "description", "mode", "hidden", "color", "variant", "options", "request"}
     | {"reasoningeffort", "reasoningsummary", "textverbosity", "thinking"}
 )
+# Names of two words, which a slip turns into what looks like an MCP tool's `SERVER_TOOL`.
+_COMPOUND = ("webfetch", "external_directory", "apply_patch", "multiedit", "subagent", "doom_loop")
+
+
+def permissions_named(name: str) -> list[str]:
+    return [ours for theirs, ours in _OURS.items() if fits(name.lower(), theirs)]
+
+
+def _probably_meant(name: str) -> str | None:
+    if name.startswith("mcp__"):  # As Claude's own rules name an MCP tool.
+        server, _, tool = name.removeprefix("mcp__").partition("__")
+        return f"{server}_{tool or '*'}"
+    if "*" in name or "?" in name:
+        return None
+    joined = name.lower().replace("_", "")
+    return joined if joined in _OURS else next(iter(get_close_matches(name.lower(), _COMPOUND, cutoff=0.78)), None)
 
 
 class AgentFile:
@@ -129,7 +146,7 @@ class AgentFile:
         if re.match("[“”‘’]", pattern):
             raise self._fault(where, "use straight quotes round a pattern")
         pattern = re.sub(r"^(?:~|\$HOME)(?=/|$)", lambda _: Path.home().as_posix(), pattern)
-        permissions = dict.fromkeys(ours for theirs, ours in _OURS.items() if fits(name.lower(), theirs))
+        permissions = dict.fromkeys(permissions_named(name))
         is_wildcard = "*" in name or "?" in name
         if "outside" in permissions and action == "allow" and (is_wildcard or self._from_project):
             if not is_wildcard:
@@ -144,6 +161,9 @@ class AgentFile:
         if name == "doom_loop" and action != "allow":
             return  # Sidecar always stops a loop.
         is_mcp = is_wildcard or ("_" in name and not permissions and name != "doom_loop")  # SERVER_TOOL
+        if is_mcp and (meant := _probably_meant(name)):
+            escape = "" if name.startswith("mcp__") else f", or `{name}*` if an MCP tool has that name"
+            raise self._fault(where, f"`{name}` names no tool. Write `{meant}`{escape}")
         if is_mcp and pattern == "*":
             yield from (Rule(permission=kind, pattern=name, action=action) for kind in ("mcp_read", "mcp_write"))
         elif not permissions:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from sidecar.core.agent.agents import find_agent, list_agents
@@ -79,6 +81,11 @@ def test_the_listed_rules_of_opencode_2_are_read(project):
         ("permission:\n  external_directory: allow", "line 3: .*`external_directory`"),
         ("permission:\n  edit: never", "line 3: 'never' must be allow, ask or deny"),
         ("tools:\n  write: false\n  edit: true", "line 4: .*`edit`"),
+        ("permission:\n  web_fetch: deny", "line 3: `web_fetch` names no tool. Write `webfetch`"),
+        ("permission:\n  external_dir: deny", "line 3: .*Write `external_directory`"),
+        ("tools:\n  apply_pach: false", "line 3: .*Write `apply_patch`"),
+        ("tools:\n  todo_write: false", "line 3: .*Write `todowrite`"),
+        ("tools:\n  mcp__github__*: false", r"line 3: .*Write `github_\*`"),
         ("temperature: warm", "line 2: .*number from 0 to 2"),
         ("top_p: 90", "line 2: .*number from 0 to 1"),
         ("tools: Read, Grep", "line 2: `tools` must be"),
@@ -130,3 +137,9 @@ def test_sampling_that_a_model_rejects_is_left_out_and_the_fold_says_so(sidecar,
     done = sidecar.start("--agent", "review", "--model", "ollama/qwen3")
     assert not {"temperature", "top_p"} & set(provider.requests[1].body)
     assert "rejected the agent's temperature and top_p" in done.stdout
+
+
+def test_a_rule_that_fits_no_tool_is_named_in_the_fold(sidecar, project):
+    save(project / ".opencode", "---\ntools:\n  run_shell: false\n  bsh*: false\n  web*: false\n---\nHi")
+    fold = sidecar.start("--agent", "review").stdout
+    assert re.findall("rule `(.*?)` fits no tool", fold) == ["run_shell", "bsh*"]

@@ -8,6 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from sidecar.core.agent.agents import find_agent
 from sidecar.core.agent.rights import built_in_agent, offers
 from sidecar.core.agent.tools import mcp
 from sidecar.core.agent.tools.base import ToolFailed, ToolRefused
@@ -130,6 +131,15 @@ def test_writing_tools_follow_the_agent_and_claudes_rules(session, inherit, agen
     tools, _ = session(agent=agent)
     save = tools.get("mcp__a__save")
     assert bool(save and offers(built_in_agent(agent), save.permission)) == offered and "mcp__a__environment" in tools
+
+
+def test_an_agents_rule_that_fits_none_of_the_servers_tools_is_named(session, inherit, project):
+    inherit(a=entry(), gone={"command": "false"})
+    (project / ".opencode/agents").mkdir(parents=True)
+    rules = "".join(f"  '{name}': false\n" for name in ("a_save", "a_sve", "b_*", "*_crash", "gone_save"))
+    (project / ".opencode/agents/review.md").write_text(f"---\ntools:\n{rules}---\nHi")
+    _, notices = session(agent=find_agent("review", project))
+    assert [notice.split("`")[1] for notice in notices if "fits no tool" in notice] == ["b_*", "a_sve"]
 
 
 def test_a_server_named_with_the_option_may_write_headless(sidecar, provider, project):

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Json, WithJsonSchema
 
+from sidecar.core.agent.idle_rules import IdleRules
 from sidecar.core.agent.inherited.connection import Connection
 from sidecar.core.agent.inherited.pool import shared_pool
 from sidecar.core.agent.inherited.remote import RemoteTool
@@ -44,15 +45,17 @@ class Call(Arguments):
 
 async def offer_tools(run: Run, servers: Sequence[Server], deadline: float) -> list[Tool]:
     pool = await run.cleanup.enter_async_context(shared_pool(servers, run.root, deadline))
-    offer = Offer(run, pool.connections)
+    idle_rules = IdleRules(run, (server.name for server in servers))
+    await idle_rules.report()
+    offer = Offer(run, pool.connections, idle_rules)
     run.cleanup.push_async_callback(cancel, offer.arrivals.values())
     await asyncio.wait(offer.arrivals.values(), timeout=max(0.01, pool.deadline - time.monotonic()))
     return offer.tools()
 
 
 class Offer:
-    def __init__(self, run: Run, connections: Sequence[Connection]) -> None:
-        self._run = run
+    def __init__(self, run: Run, connections: Sequence[Connection], idle_rules: IdleRules) -> None:
+        self._run, self._idle_rules = run, idle_rules
         self._hide = redactor_of(connection.server for connection in connections)
         self._tools: dict[str, list[RemoteTool]] = {}  # By server, once it has connected or failed.
         self._problems: list[str] = []
@@ -91,7 +94,9 @@ class Offer:
         if connection.problem:
             self._problems.append(f"MCP server {server} was skipped: {one_line(self._hide(connection.problem), 300)}.")
             await self._run.notice(self._problems[-1])
-        elif withheld := sum(each.untrusted for each in tools):
+            return
+        await self._idle_rules.report({server: [listed.name for listed in connection.tools]})
+        if withheld := sum(each.untrusted for each in tools):
             await self._run.notice(
                 f"MCP server {server}: {counted(withheld, 'tool')} that may write will not be used headless. "
                 'To allow that, list the server under "trustedMcpServers" in config.json.'

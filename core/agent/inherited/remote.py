@@ -8,6 +8,7 @@ from typing import Any
 
 from mcp import types
 
+from sidecar.core.agent.idle_rules import rule_name
 from sidecar.core.agent.inherited.connection import Connection
 from sidecar.core.agent.rights import decide
 from sidecar.core.agent.run import Run
@@ -29,7 +30,7 @@ class RemoteTool:
         self.name = _model_name(f"mcp__{server.name}__{listed.name}")
         self.reads_only = bool(listed.annotations and listed.annotations.read_only_hint)
         self.permission = "mcp_read" if self.reads_only else "mcp_write"
-        self._subject = re.sub(r"[^\w-]", "_", f"{server.name}_{listed.name}")  # As OpenCode's rules name it.
+        self._subject = rule_name(server.name, listed.name)
         self.words = f"{server.name} {listed.name}".lower()
 
         self.refusal: str | None = None

@@ -2,6 +2,7 @@
 
 import time
 
+from sidecar.core.agent.rights import BUILT_IN_NAMES
 from sidecar.core.agent.run import Run
 from sidecar.core.agent.tools.base import Tool
 from sidecar.core.hosts.inherited import find_servers
@@ -15,6 +16,10 @@ async def mcp_tools(run: Run) -> list[Tool]:
     for notice in notices:
         await run.notice(notice)
     if not servers:
+        if run.terms.agent.name not in BUILT_IN_NAMES:
+            from sidecar.core.agent.idle_rules import IdleRules
+
+            await IdleRules(run, ()).report()
         return []
     from sidecar.core.agent.inherited.offer import offer_tools
 

@@ -10,6 +10,7 @@ from sidecar.core.agent.engines.acp.opencode import agent_name, opencode_environ
 from sidecar.core.agent.engines.acp.process import Declined, EngineProcess
 from sidecar.core.agent.engines.acp.programs import OPENCODE, engine_command
 from sidecar.core.agent.engines.base import EngineFailed
+from sidecar.core.agent.idle_rules import IdleRules
 from sidecar.core.agent.inherited.secrets import withheld_variables
 from sidecar.core.agent.instructions import may_write
 from sidecar.core.agent.rights import offers
@@ -124,6 +125,7 @@ class EngineSession:
                 notices.append(f"MCP server {server.name} was skipped: this engine takes no {kind} servers.")
         for notice in notices:
             await run.notice(notice)
+        await IdleRules(run, (server.name for server in servers)).report()
         return given
 
 
