@@ -56,15 +56,15 @@ def describe_moment(prefix: str, seq: int) -> Json:
 
 def session_tree(cwd: str | Path | None, search: str | None) -> Json:
     """The newest sessions, each with its `children`. A child that is found without its parent stands alone."""
-    found = list_sessions(cwd, search=search or None, limit=LISTED + 1)
-    nodes = {session.id: _node(session) for session in found[:LISTED]}
+    found = list_sessions(cwd, search=search or None, limit=LISTED)
+    nodes = {session.id: _node(session) for session in found.sessions}
     roots: list[Json] = []
     for node in nodes.values():
         if parent := nodes.get(node.get("parentId", "")):
             parent["children"].insert(0, node)
         else:
             roots.append(node)
-    return {"sessions": roots, "more": len(found) > LISTED}
+    return {"sessions": roots, "more": found.more}
 
 
 def _node(session: Session) -> Json:

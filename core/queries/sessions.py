@@ -1,6 +1,7 @@
 """Sessions and their folds, from the stored projections alone."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from sidecar.core.commands.options import choice, project_folder
 from sidecar.core.errors import Refused
@@ -10,6 +11,11 @@ from sidecar.core.store.store import open_store
 
 LISTED = 50
 _EXIT_CODES = {"complete": 0, "running": 0, "error": 3, "crashed": 3, "partial": 4, "aborted": 5}
+
+
+class Listing(NamedTuple):
+    sessions: list[Session]
+    more: bool  # The limit left older ones out.
 
 
 def get_session(prefix: str) -> Session:
@@ -22,23 +28,24 @@ def list_sessions(
     status: str | None = None,
     search: str | None = None,
     parent_id: str | None = None,
-    limit: int | None = LISTED,
-) -> list[Session]:
+    limit: int = LISTED,
+) -> Listing:
     """Newest first. In a git repository the project is all of it; with no `cwd`, every project counts."""
-    if limit is not None and limit < 0:
+    if limit < 0:
         raise Refused("--limit must be a positive number, or 0 for all.")
     status = choice("--status", status, (*STATUSES, "completed", "all"))
     folder = None if cwd is None else project_folder(cwd)
     root = folder and repository_root(folder)
     store = open_store()
-    return store.sessions(
+    found = store.sessions(
         projects=[root or folder] if folder else [],
         under=root,
         status={"completed": "complete", "all": None}.get(status or "", status),
         search=search and search.encode(errors="replace").decode().strip(),
         parent_id=store.session(parent_id).id if parent_id is not None else None,
-        limit=min(limit, 2**62) if limit else None,
+        limit=min(limit, 2**62) + 1 if limit else None,
     )
+    return Listing(found[: limit or None], more=0 < limit < len(found))
 
 
 def read_fold(prefix: str) -> str:

@@ -26,9 +26,9 @@ def list_(
     from sidecar.core.queries.sessions import list_sessions
 
     place = None if every_project else cwd or "."
-    found = list_sessions(place, status=status, search=search, limit=limit + 1 if limit > 0 else limit)
-    print_sessions(found[: limit or None], as_json, with_project=every_project)
-    if 0 < limit < len(found):
+    found = list_sessions(place, status=status, search=search, limit=limit)
+    print_sessions(found.sessions, as_json, with_project=every_project)
+    if found.more:
         note(f"These are the newest {limit}; there are more. --limit 0 shows all.")
 
 

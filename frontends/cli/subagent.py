@@ -32,7 +32,7 @@ def list_(parent: Parent, status: o.Status = None, as_json: o.Json = False, cwd:
     """List a session's children."""
     from sidecar.core.queries.sessions import list_sessions
 
-    reading.print_sessions(list_sessions(None, status=status, parent_id=parent, limit=None), as_json)
+    reading.print_sessions(list_sessions(None, status=status, parent_id=parent, limit=0).sessions, as_json)
 
 
 @app.command()

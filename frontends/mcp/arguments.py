@@ -102,6 +102,7 @@ class Read(Task):
 class List(InProject):
     status: Annotated[str | None, _one_of("all", *STATUSES)] = None
     search: Annotated[str | None, _about("Words in the briefing, conversation or fold")] = None
+    limit: Annotated[int, _about("0 for all")] = 50
 
 
 class Send(Task):

@@ -126,10 +126,14 @@ def status(given: a.Task, call: Call) -> str:
 
 
 def list_(given: a.List, call: Call) -> str:
-    found = list_sessions(call.caller.project(given.project), status=given.status, search=given.search)
-    rows = (session.as_json() | {"briefing": one_line(session.briefing)} for session in found)
+    found = list_sessions(
+        call.caller.project(given.project), status=given.status, search=given.search, limit=given.limit
+    )
+    rows = (session.as_json() | {"briefing": one_line(session.briefing)} for session in found.sessions)
     shown = ("id", "model", "status", "agent", "briefing", "createdAt", "cost", "parentId")
-    return _json([{key: row[key] for key in shown if key in row} for row in rows])
+    array = _json([{key: row[key] for key in shown if key in row} for row in rows])
+    more = f"\n[These are the newest {given.limit}; there are more. Give a higher limit, a status or a search.]"
+    return array + more * found.more
 
 
 def send(given: a.Send, call: Call) -> str:

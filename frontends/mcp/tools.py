@@ -59,7 +59,7 @@ _ROWS = (
     Tool("council", a.Council, "runs", "Ask several models at once, headless, for one fold. Then call sidecar_wait."),
     Tool("status", a.Task, "reads", "A session's status, activity and cost. Do not poll: use sidecar_wait."),
     Tool("read", a.Read, "reads", "A session's fold, conversation, metadata or changes, in pages."),
-    Tool("list_", a.List, "reads", "The project's newest 50 sessions."),
+    Tool("list_", a.List, "reads", "The project's sessions, newest first."),
     Tool("send", a.Send, "runs", "Steer a running session, or switch its model."),
     Tool("resume", a.Resume, "runs", "Let an ended session go on, with its whole history."),
     Tool("continue_", a.Continue, "runs", "Start a new session with an old one as its background."),

@@ -6,7 +6,7 @@ from pydantic.alias_generators import to_camel
 
 _SAME_NAME = (
     *("prompt", "model", "models", "agent", "no-ui", "thinking", "timeout", "max-cost", "isolate", "engine", "status"),
-    *("context-turns", "context-since", "context-max-tokens", "summary-length", "cowork-process"),
+    *("context-turns", "context-since", "context-max-tokens", "summary-length", "cowork-process", "limit"),
 )
 _ARGUMENTS = {option: to_camel(option.replace("-", "_")) for option in _SAME_NAME} | {
     "cwd": "project",

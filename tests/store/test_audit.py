@@ -51,7 +51,7 @@ def test_dropped_projections_are_rebuilt(add_session, sql, sidecar):
     sql("DROP TABLE sessions; DROP TABLE search; DROP TABLE blob_uses")
     assert "--rebuild" in sidecar("list", expect=1).stderr
     sidecar("replay", "--rebuild", "--verify")
-    assert [found.id for found in list_sessions(None, search="fine")] == [session]
+    assert [found.id for found in list_sessions(None, search="fine").sessions] == [session]
 
 
 def test_a_failed_verify_exits_non_zero(add_session, sql, sidecar):

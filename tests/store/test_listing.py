@@ -4,10 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sidecar.core.queries.sessions import list_sessions
+from tests.mcp_server.client import connect
 
 
 def ids(cwd=None, **filters):
-    return {session.id for session in list_sessions(cwd, **filters)}
+    return {session.id for session in list_sessions(cwd, **filters).sessions}
 
 
 def test_search_finds_words_in_briefings_conversations_and_folds(add_session):
@@ -22,7 +23,7 @@ def test_search_finds_words_in_briefings_conversations_and_folds(add_session):
 
 @given(st.text(st.characters(), max_size=30))
 def test_any_text_is_a_valid_query(add_session, query):
-    assert isinstance(list_sessions(None, search=query), list)
+    assert isinstance(list_sessions(None, search=query).sessions, list)
 
 
 def test_a_repository_is_one_project_and_its_namesake_is_another(add_session, project):
@@ -42,3 +43,12 @@ def test_the_newest_fifty_are_listed_with_a_line_about_the_rest(add_session, sid
     assert "--limit 0" in listing.stderr and len(sidecar.listed("--limit", 0)) == 52
     assert added[-1] in sidecar("list", "--all", "--limit", 1).stdout
     assert "--status must be one of" in sidecar("list", "--status", "happy", expect=1).stderr
+
+
+def test_a_listing_over_mcp_says_when_there_are_more(add_session, sidecar):
+    added = [add_session() for _ in range(51)]
+    with connect(sidecar) as server:
+        array, notice = server("list").splitlines()
+        assert [session["id"] for session in json.loads(array)] == added[:0:-1] and "there are more" in notice
+        assert len(server.json("list", limit=51)) == len(server.json("list", limit=0)) == 51
+        assert server("list", limit=-1, fails=True).startswith("limit must be")

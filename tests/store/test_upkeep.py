@@ -24,7 +24,7 @@ FORMAT_1 = Path(__file__).with_name("format-1.db")
 
 def test_a_store_of_format_1_opens_replays_and_verifies():
     shutil.copy(FORMAT_1, make_private(data_dir()) / "sidecar.db")
-    sessions = list_sessions(None)
+    sessions = list_sessions(None).sessions
     assert {event["type"] for session in sessions for event in raw_events(session.id)} == set(e.TYPES)
     assert all(timeline(session.id) and read_fold(session.id).startswith("[SIDECAR_FOLD]") for session in sessions)
     assert verify_store(None).problems == []
@@ -81,7 +81,7 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(add_session):
         connection.exec_driver_sql("PRAGMA max_page_count = 1")  # SQLite then acts as if the disk were full.
     with pytest.raises(Refused, match="disk may be full"):
         add_session(background=b"x" * 500_000)
-    assert [session.id for session in list_sessions(None)] == [kept] and verify_store(None).problems == []
+    assert [session.id for session in list_sessions(None).sessions] == [kept] and verify_store(None).problems == []
 
 
 def test_delete_leaves_no_trace_in_the_file_and_keeps_what_others_use(add_session):
@@ -97,7 +97,7 @@ def test_delete_refuses_a_session_that_a_worker_holds(add_session):
     idle, busy = add_session(), add_session()
     with holding(busy), pytest.raises(Refused, match="is running"):
         delete([idle, busy])
-    assert len(list_sessions(None)) == 2
+    assert len(list_sessions(None).sessions) == 2
 
 
 def test_import_brings_in_the_node_tools_sessions_once(sidecar, provider, project):
