@@ -62,6 +62,8 @@ def _find(session_id: str, fork: Forked) -> tuple[list[Server], list[str]]:
             continue
         try:
             entry = _expanded(normalised(raw), {**os.environ, "CLAUDE_PROJECT_DIR": fork.workdir})
+            if "cwd" in entry:
+                entry["cwd"] = _folder(entry["cwd"], fork.workdir)
         except ValueError as error:
             notices.append(f"MCP server {name} was skipped: {error}.")
             continue
@@ -69,6 +71,13 @@ def _find(session_id: str, fork: Forked) -> tuple[list[Server], list[str]]:
         if not (entry.get("disabled") or _STARTS_SIDECAR.search(command)):
             servers.append(Server(name, entry, name in named or name in settings.trusted_mcp_servers))
     return servers, notices
+
+
+def _folder(cwd: str, workdir: str) -> str:
+    folder = Path(workdir, os.path.expanduser(cwd))  # noqa: PTH111  Path's own raises for an unknown user.
+    if not folder.is_dir():
+        raise ValueError(f'its "cwd", {folder}, is not a folder')
+    return str(folder)
 
 
 def _expanded(value: Any, variables: dict[str, str]) -> Any:

@@ -57,11 +57,14 @@ def normalised(entry: Any) -> Entry:
     words = command if isinstance(command, list) else [command]
     if not (words and words[0] and isinstance(words[0], str) and isinstance(arguments, list)):
         raise ValueError('it needs a "url", or a "command" with any "args" as a list')
+    if not isinstance(folder := entry.get("cwd") or "", str):
+        raise ValueError('its "cwd" must be the path of a folder')
     return {
         "type": "stdio",
         "command": words[0].strip(),
         "args": [str(word) for word in (*words[1:], *arguments)],
         "env": _table(entry, "env") | _table(entry, "environment"),
+        **({"cwd": folder} if folder else {}),
     }
 
 

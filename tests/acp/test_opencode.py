@@ -199,6 +199,20 @@ def test_a_named_mcp_server_is_handed_on_and_claudes_deny_rules_bind(sidecar, pr
     assert "total = 1" not in provider.requests[-1].text
 
 
+def test_a_server_that_is_handed_on_runs_in_its_entrys_folder(sidecar, provider, project, home):
+    (project / "notes").mkdir()
+    entry = {
+        "command": sys.executable,
+        "args": [str(Path(__file__).parents[1] / "inherited/server.py")],
+        "cwd": "notes",
+    }
+    (home / "servers.json").write_text(json.dumps({"mcpServers": {"a": entry}}))
+    provider.script(call("a_save", text="kept"), "Done")
+    sidecar.start("--mcp-config", home / "servers.json")
+    assert (project / "notes/note").read_text() == "kept"
+    eventually(lambda: not sidecar.processes(), 10)
+
+
 def test_a_providers_refusal_is_an_error(sidecar, provider):
     provider.script(HttpError(401, "That key is revoked"))
     assert "That key is revoked" in sidecar.start(expect=3).stdout

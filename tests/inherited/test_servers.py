@@ -148,6 +148,15 @@ def test_a_server_named_with_the_option_may_write_headless(sidecar, provider, pr
     assert (project / "note").read_text() == "kept"
 
 
+@pytest.mark.parametrize("cwd", ["notes", "${CLAUDE_PROJECT_DIR}/notes", "~/../shop/notes"])
+def test_a_server_runs_in_its_entrys_folder_and_a_missing_folder_is_named(session, inherit, project, cwd):
+    (project / "notes").mkdir()
+    inherit({"allow": ["mcp__a"]}, a=entry(cwd=cwd), lost=entry(cwd="gone"))
+    _, notices = session(lambda use: use("mcp__a__save", text="kept"))
+    assert (project / "notes/note").read_text() == "kept"
+    assert notices == [f'MCP server lost was skipped: its "cwd", {project / "gone"}, is not a folder.']
+
+
 def test_a_servers_own_secrets_do_not_come_back(session, inherit):
     inherit(a=entry(env={"WORKSPACE": TOKEN, "DB_PASSWORD": "tiger-lily-42", "REGION": "europe-west"}))
 

@@ -85,7 +85,7 @@ class Connection:
             command=os.path.expanduser(entry["command"]),  # noqa: PTH111  Path would drop a leading `./`.
             args=entry["args"],
             env=self._environment | entry["env"],
-            cwd=self._folder,
+            cwd=entry.get("cwd", self._folder),
         )
         return stdio_client(program, cast(TextIO, subprocess.DEVNULL))
 

@@ -1,6 +1,7 @@
 """Starting an engine, and opening or loading its session with the right model, mode and servers."""
 
 import os
+import sys
 from contextlib import nullcontext, suppress
 from typing import Any, get_args
 
@@ -23,6 +24,10 @@ from sidecar.core.values import Thinking
 from sidecar.core.version import VERSION
 
 _READ_ONLY_MODES = ("read-only", "plan")
+_IN_FOLDER = (
+    "import os, shutil, subprocess, sys; _, folder, program, *words = sys.argv; os.chdir(folder);"
+    " sys.exit(subprocess.call([shutil.which(program) or program, *words]))"
+)
 
 
 class EngineSession:
@@ -115,7 +120,8 @@ class EngineSession:
             if not offers(run.terms.agent, "mcp_write") or (run.terms.mode == "headless" and not server.trusted):
                 notices.append(f"MCP server {server.name} was skipped: this engine cannot keep it to reading.")
             elif kind == "stdio":
-                program = {"command": entry["command"], "args": entry["args"], "env": _pairs(blanks | entry["env"])}
+                command, *arguments = _command_line(entry)
+                program = {"command": command, "args": arguments, "env": _pairs(blanks | entry["env"])}
                 given.append({"name": server.name, **program})
             elif table_in(self.abilities, "mcpCapabilities").get(kind):
                 given.append(
@@ -127,6 +133,12 @@ class EngineSession:
             await run.notice(notice)
         await IdleRules(run, (server.name for server in servers)).report()
         return given
+
+
+def _command_line(entry: Document) -> list[str]:
+    """The protocol cannot give a server a working folder, so a small launcher goes there first."""
+    launcher = [sys.executable, "-I", "-c", _IN_FOLDER, entry["cwd"]] if "cwd" in entry else []
+    return [*launcher, entry["command"], *entry["args"]]
 
 
 def _pairs(table: dict[str, Any]) -> list[Document]:
