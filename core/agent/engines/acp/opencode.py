@@ -47,9 +47,7 @@ def opencode_environment(run: Run, route: Route, environment: dict[str, str]) ->
     projects = [config for file, config in files.items() if file.is_relative_to(top) and top != Path.home()]
     own = str([config for config in theirs if not any(config is other for other in projects)])
     key_file = make_private(session_dir(run.id)) / "engine.key"
-    provider = _provider(
-        route, theirs, key_file, pinned=any(table_in(c, "provider", route.provider, "options") for c in projects)
-    )
+    provider = _provider(route, theirs, key_file, pinned=any(_may_redirect(config, route) for config in projects))
     unused = {name for name in (*withheld_variables(), route.key_name) if f"{{env:{name}}}" not in own}
     if route.key and "options" not in provider:
         unused.discard(route.key_name)  # The user's own settings for this provider may count on it.
@@ -121,6 +119,13 @@ def _keep_out_of_project(folder: Path) -> dict[str, str]:
     files = [file for file in _config_files(folder) if file.is_file() and file.is_relative_to(places[0])]
     nearest = {"OPENCODE_CONFIG": str(files[-1])} if files and "OPENCODE_CONFIG" not in os.environ else {}
     return {"OPENCODE_DISABLE_PROJECT_CONFIG": "1", **nearest}
+
+
+def _may_redirect(config: Document, route: Route) -> bool:
+    """An address can be given for the provider or for a model, or come with another package."""
+    settings = table_in(config, "provider", route.provider)
+    for_model = table_in(settings, "models", route.model_id, "provider")
+    return bool(for_model or any(settings.get(name) for name in ("options", "api", "npm")))
 
 
 def _provider(route: Route, theirs: list[Document], key_file: Path, *, pinned: bool) -> Document:
