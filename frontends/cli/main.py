@@ -24,6 +24,7 @@ from sidecar.frontends.cli import (
     upkeep,
     window,
 )
+from sidecar.frontends.cli.options import Command
 from sidecar.frontends.cli.output import note
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -81,7 +82,7 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     for name, command in COMMANDS.items():
-        app.command(name)(command)
+        app.command(name, cls=Command)(command)
     app.add_typer(subagent.app, name="subagent")
     return app
 

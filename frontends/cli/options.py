@@ -1,8 +1,9 @@
-"""The options that several commands share. Values go to core as they were typed; the checks are there."""
+"""The options that commands share, and how help shows them. Values go to core as typed; the checks are there."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 Id = Annotated[str, Argument(metavar="ID", help="A session's id, or any unique start of it.")]
 Ids = Annotated[list[str], Argument(metavar="ID", help="Sessions' ids, or any unique starts of them.")]
@@ -67,3 +68,23 @@ McpConfig = Annotated[
 ]
 NoMcp = Annotated[bool, Option("--no-mcp", help="Inherit none of Claude's MCP servers.")]
 ExcludeMcp = Annotated[list[str] | None, Option("--exclude-mcp", metavar="NAME", help="Leave a server out. Repeats.")]
+
+
+class Command(TyperCommand):
+    """Shows arguments as other programs do. Typer writes `{ID}`, and Python's types: `ID <list[str]>`."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [piece.replace("{", "").replace("}", "") for piece in super().collect_usage_pieces(ctx)]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
+        for parameter in self.get_params(ctx):
+            if row := parameter.get_help_record(ctx):
+                if parameter.param_type_name == "argument":
+                    sections["Arguments"].append((f"{parameter.metavar}{'...' * (parameter.nargs != 1)}", row[1]))
+                else:
+                    sections["Options"].append(row)
+        for title, rows in sections.items():
+            if rows:
+                with formatter.section(title):
+                    formatter.write_dl(rows)

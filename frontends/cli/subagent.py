@@ -13,7 +13,7 @@ app = typer.Typer(help="Start, list and read a session's children.", no_args_is_
 Parent = Annotated[str, typer.Option("--parent", metavar="ID", help="The parent session.")]
 
 
-@app.command()
+@app.command(cls=o.Command)
 def spawn(
     parent: Parent,
     agent: Annotated[str, typer.Option(metavar="NAME", help="Explore (read-only), General, or your own.")],
@@ -27,7 +27,7 @@ def spawn(
     result(spawn_subagent(parent, agent, prompt, model, "cli"))
 
 
-@app.command("list")
+@app.command("list", cls=o.Command)
 def list_(parent: Parent, status: o.Status = None, as_json: o.Json = False, cwd: o.AnyCwd = None) -> None:
     """List a session's children."""
     from sidecar.core.queries.sessions import list_sessions
@@ -35,7 +35,7 @@ def list_(parent: Parent, status: o.Status = None, as_json: o.Json = False, cwd:
     reading.print_sessions(list_sessions(None, status=status, parent_id=parent, limit=0).sessions, as_json)
 
 
-@app.command()
+@app.command(cls=o.Command)
 def read(
     session: o.Id,
     conversation: Annotated[bool, typer.Option("--conversation", help="Every message, call and result.")] = False,

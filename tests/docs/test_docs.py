@@ -29,6 +29,12 @@ def test_the_command_reference_is_current():
     assert PAGE.read_text(encoding="utf-8") == reference(), "run `python -m tests.docs.reference`"
 
 
+def test_help_shows_arguments_by_name_and_no_python_types(sidecar):
+    shown = sidecar("wait", "--help").stdout
+    assert "Usage: sidecar wait [OPTIONS] ID...\n" in shown and "\n  ID...  Sessions' ids" in shown
+    assert re.findall(r"<(?:str|int|float|list)\b|\{[A-Z]+\}", reference()) == []
+
+
 def test_every_event_is_documented():
     text = (ROOT / "docs" / "event-log.md").read_text(encoding="utf-8")
     assert [name for name in events.TYPES if f"`{name}`" not in text] == []
