@@ -1,19 +1,20 @@
 """Checking the log and its projections against each other, and rebuilding the projections."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, select
+from sqlalchemy import Connection, bindparam, delete, false, or_, select
 
 from sidecar.core.events import Record
 from sidecar.core.projections.fold import render_fold
 from sidecar.core.projections.session import project_session
 from sidecar.core.store.database import StoreError
 from sidecar.core.store.rows import chained, record_from, session_row
-from sidecar.core.store.search import SEQ_BITS, row_id, rows_of
+from sidecar.core.store.search import SEQ_BITS, rows_of
 from sidecar.core.store.store import session_from
 from sidecar.core.store.tables import CREATE_SEARCH, blob_uses, blobs, events, search, sessions
 from sidecar.core.store.writer import index_records, search_rows
@@ -21,8 +22,6 @@ from sidecar.core.values import blob_id
 
 _REBUILD = "`sidecar replay --rebuild` mends that"
 _STORED = select(sessions).where(sessions.c.id == bindparam("id"))
-_USES = select(blob_uses.c.blob_id).where(blob_uses.c.session_id == bindparam("id"))
-_TEXTS = select(search.c.rowid, search.c.text).where(search.c.rowid.between(bindparam("low"), bindparam("high")))
 _BLOB = select(blobs.c.data).where(blobs.c.id == bindparam("id"))
 
 
@@ -33,11 +32,34 @@ class Audit:
     problems: list[str] = field(default_factory=list)
 
 
+class _Indexes:
+    """The search index and the uses of blobs, read in one pass each: a query for each session would cost more."""
+
+    def __init__(self, connection: Connection, session_id: str | None, numbers: Collection[int]) -> None:
+        texts = select(search.c.rowid, search.c.text).order_by(search.c.rowid)
+        uses = select(blob_uses.c.session_id, blob_uses.c.blob_id)
+        if session_id:
+            texts = texts.where(or_(false(), *map(rows_of, numbers)))
+            uses = uses.where(blob_uses.c.session_id == session_id)
+        by_number = groupby(connection.execute(texts), lambda row: int(row[0]) >> SEQ_BITS)
+        self.text_hashes = {number: hash(tuple(map(tuple, rows))) for number, rows in by_number}
+        self._uses: dict[str, set[str]] = defaultdict(set)
+        for owner, name in connection.execute(uses):
+            self._uses[owner].add(name)
+
+    def differing(self, number: int, records: list[Record]) -> Iterator[str]:
+        if self.text_hashes.get(number, hash(())) != hash(tuple(search_rows(number, records).items())):
+            yield "search index"
+        if self._uses[records[0].session_id] != {name for record in records for name in record.event.blobs()}:
+            yield "blob uses"
+
+
 def verify(connection: Connection, session_id: str | None = None) -> Audit:
     audit = Audit()
     sound_blobs: set[str] = set()
-    listed = select(sessions.c.id).where(sessions.c.id == session_id) if session_id else select(sessions.c.id)
-    without_events = set(connection.scalars(listed))
+    query = select(sessions.c.number, sessions.c.id)
+    listed = dict(connection.execute(query.where(sessions.c.id == session_id) if session_id else query).all())
+    indexes, without_events = _Indexes(connection, session_id, listed), set(listed.values())
     for owner, rows in _logs(connection, session_id):
         audit.sessions += 1
         audit.events += len(rows)
@@ -45,14 +67,12 @@ def verify(connection: Connection, session_id: str | None = None) -> Audit:
         try:
             records = _checked_records(rows)
             audit.problems += _blob_problems(connection, records, sound_blobs)
-            audit.problems += _projection_problems(connection, records, rows[-1][-1])
+            audit.problems += _projection_problems(connection, indexes, records, rows[-1][-1])
         except StoreError as error:
             audit.problems.append(str(error))
     audit.problems += [f"Session {owner}: all its events are missing." for owner in sorted(without_events)]
-    if not session_id:
-        strays = search.c.rowid.bitwise_rshift(SEQ_BITS).not_in(select(sessions.c.number))
-        if connection.scalar(select(search.c.rowid).where(strays).limit(1)) is not None:
-            audit.problems.append(f"The search index has rows of no session; {_REBUILD}.")
+    if indexes.text_hashes.keys() - listed.keys():
+        audit.problems.append(f"The search index has rows of no session; {_REBUILD}.")
     return audit
 
 
@@ -134,24 +154,18 @@ def _missing_end(stored: Any, records: list[Record]) -> str | None:
     return f"Session {stored.id}: event {len(records) + 1} is missing; the log should end at event {last}."
 
 
-def _projection_problems(connection: Connection, records: list[Record], checksum: str) -> Iterator[str]:
-    key = {"id": records[0].session_id}
-    place = f"Session {key['id']}"
-    stored = connection.execute(_STORED, key).first()
+def _projection_problems(
+    connection: Connection, indexes: _Indexes, records: list[Record], checksum: str
+) -> Iterator[str]:
+    place = f"Session {records[0].session_id}"
+    stored = connection.execute(_STORED, {"id": records[0].session_id}).first()
     if stored is None:
         yield f"{place}: it is missing from the session list; {_REBUILD}."
         return
-    if missing := _missing_end(stored, records):
-        yield missing
-        return
     kept = stored._asdict()
     differing = [name for name, value in _projected_row(records, checksum).items() if kept[name] != value]
-    span = {"low": row_id(stored.number, 0), "high": row_id(stored.number + 1, 0) - 1}
-    if {row[0]: row[1] for row in connection.execute(_TEXTS, span).all()} != search_rows(stored.number, records):
-        differing.append("search index")
-    if {row[0] for row in connection.execute(_USES, key).all()} != {
-        name for record in records for name in record.event.blobs()
-    }:
-        differing.append("blob uses")
-    if differing:
-        yield f"{place}: its stored projection differs from the log ({', '.join(differing)}); {_REBUILD}."
+    if differing := [*differing, *indexes.differing(stored.number, records)]:
+        yield (
+            _missing_end(stored, records)
+            or f"{place}: its stored projection differs from the log ({', '.join(differing)}); {_REBUILD}."
+        )
