@@ -11,8 +11,10 @@ from urllib.parse import quote
 
 from sidecar.core import paths
 from sidecar.core.config.known_secrets import known_secrets
+from sidecar.core.config.private_keys import private_key_spans
+from sidecar.core.config.scanning import Span
 from sidecar.core.config.secret_names import is_secret_name
-from sidecar.core.config.secret_patterns import Span, kind_of, private_key_spans, secret_spans
+from sidecar.core.config.secret_patterns import kind_of, secret_spans
 
 __all__ = ["Redactor", "count_placeholders", "has_placeholder", "is_secret_name", "redactor_for"]
 
