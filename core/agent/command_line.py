@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -57,8 +56,3 @@ def _unquoted_words(command: str) -> list[str]:
         with suppress(ValueError):
             return shlex.split(command)
     return re.sub(r"""["'\\]""", "", command).split()
-
-
-def words_of(command: str) -> list[str]:
-    """A program and its arguments as a person writes them. Raises ValueError for a quote that is not closed."""
-    return shlex.split(command.replace("\\", "\\\\") if sys.platform == "win32" else command)

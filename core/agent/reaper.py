@@ -10,7 +10,7 @@ import sys
 import time
 from contextlib import suppress
 
-from sidecar.core.system import detached, python_module
+from sidecar.core.system import python_module, system
 
 MARK = "SIDECAR_OWNER"
 GRACE_SECONDS = 0.25
@@ -24,7 +24,7 @@ class Reaper:
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            **detached(),
+            **system.detached(),
         )
 
     def reap(self) -> None:
@@ -34,6 +34,8 @@ class Reaper:
 
 def _end_marked(mark: str) -> None:
     import psutil
+
+    from sidecar.core.system.processes import kill_every
 
     def marked() -> set[psutil.Process]:
         found = set()
@@ -55,12 +57,7 @@ def _end_marked(mark: str) -> None:
     deadline = time.monotonic() + GRACE_SECONDS
     while any(map(is_alive, asked)) and time.monotonic() < deadline:
         time.sleep(0.01)
-    killed: set[psutil.Process] = set()
-    while left := (asked | marked()) - killed:
-        for process in left:
-            with suppress(psutil.Error):
-                process.kill()
-        killed |= left
+    kill_every(lambda: asked | marked())
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from sidecar.core.errors import Refused
 from sidecar.core.paths import data_dir
-from sidecar.core.system import detached, python_module
+from sidecar.core.system import python_module, system
 
 DEPTH_VARIABLE = "SIDECAR_DEPTH"
 
@@ -25,7 +25,7 @@ class Worker:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=os.environ | {DEPTH_VARIABLE: "1"},
-            **detached(),
+            **system.detached(),
         )
 
     def claim(self) -> int:

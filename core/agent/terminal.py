@@ -12,7 +12,7 @@ from sidecar.core.agent.spawn import DEPTH_VARIABLE
 from sidecar.core.agent.tools.base import Output, ToolFailed
 from sidecar.core.agent.tracking import Tracker, log_unseen_changes
 from sidecar.core.paths import moved_aside_dir, repository_root
-from sidecar.core.system import shell_spellings
+from sidecar.core.system import system
 from sidecar.core.workspace.environment import clean_environment
 from sidecar.core.workspace.isolation import UNMOUNTED, Copy
 from sidecar.core.workspace.layout import Layout, git_places
@@ -102,7 +102,7 @@ class Terminal:
     def _pointed_at_copy(self, command: str) -> str:
         if self._mounted or not self._copy:
             return command
-        spellings = "|".join(map(re.escape, shell_spellings(self._copy.original)))
+        spellings = "|".join(map(re.escape, system.shell_spellings(self._copy.original)))
         original = re.compile(rf"(?<![\w./-])(?:{spellings})(?![\w.-])")
         copy = self._copy.top.as_posix()
         if original.search(command) and shlex.quote(copy) != copy:

@@ -3,7 +3,6 @@
 import importlib
 import shlex
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 
@@ -11,6 +10,7 @@ from sidecar.core.errors import Refused
 from sidecar.core.hosts.installation import Installation, find_installation, program
 from sidecar.core.hosts.registration import registrations
 from sidecar.core.hosts.update_record import record_file
+from sidecar.core.system import system
 
 
 def update(say: Callable[[str], None]) -> str:
@@ -23,7 +23,7 @@ def update(say: Callable[[str], None]) -> str:
         )
     if before.path and not before.path.exists():
         raise Refused(f"This copy was installed from {before.path}, which is gone. Install it from where it is now.")
-    if sys.platform == "win32":
+    if not system.can_replace_running_program:
         commands = "\n".join(map(subprocess.list2cmdline, before.upgrade_commands()))
         raise Refused(
             f"Windows cannot replace a running program. Quit Claude, then run:\n{commands}\nsidecar setup --register"

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from sidecar.core.errors import Refused
+from sidecar.core.files import remove_tree
 from sidecar.core.paths import moved_aside_dir, session_dir
 from sidecar.core.store.audit import Audit, rebuild
 from sidecar.core.store.erase import erase
 from sidecar.core.store.life import holding
 from sidecar.core.store.store import open_store
-from sidecar.core.system import remove_tree
 
 
 def delete(prefixes: Sequence[str], *, force: bool = False) -> list[str]:

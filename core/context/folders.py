@@ -9,7 +9,7 @@ from typing import Any
 
 from sidecar.core.context.records import as_text, parse_object
 from sidecar.core.paths import claude_dir, main_worktree
-from sidecar.core.system import desktop_dirs
+from sidecar.core.system import system
 
 _MAX_KEY_CHARS = 200
 
@@ -91,7 +91,7 @@ def open_sessions() -> dict[int, str]:
 def cowork_transcripts(process: str | None = None) -> list[Path]:
     """Newest first: of all Cowork sessions, or of the one whose folder is /sessions/<process>."""
     found = []
-    for desktop in desktop_dirs():
+    for desktop in system.desktop_dirs():
         for pattern in ("*/*/local_*.json", "*/*/agent/local_*.json"):
             for path in (desktop / "local-agent-mode-sessions").glob(pattern):
                 details = _read_object(path)

@@ -15,7 +15,7 @@ from sidecar.core.hosts.mcp_servers import Entry, named_servers, normalised
 from sidecar.core.hosts.permissions import claude_settings, is_trusted
 from sidecar.core.json_files import Document, names_in, read_json, table_in
 from sidecar.core.paths import main_worktree, repository_root
-from sidecar.core.system import desktop_dirs
+from sidecar.core.system import system
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}|\{env:(\w+)\}")
 _STARTS_SIDECAR = re.compile(
@@ -101,7 +101,7 @@ class _ClaudeConfig:
         self.unapproved: list[str] = []
 
     def desktop_servers(self) -> Document:
-        files = (folder / "claude_desktop_config.json" for folder in desktop_dirs())
+        files = (folder / "claude_desktop_config.json" for folder in system.desktop_dirs())
         return next((table_in(self._read(file), "mcpServers") for file in files if file.exists()), {})
 
     def code_servers(self) -> Document:

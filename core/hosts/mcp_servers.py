@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from sidecar.core.agent.command_line import words_of
 from sidecar.core.errors import Refused
 from sidecar.core.files import write_atomically
 from sidecar.core.json_files import read_json
 from sidecar.core.paths import make_private, session_dir
+from sidecar.core.system import system
 
 Entry = dict[str, Any]  # In Claude's format, with its variables not yet expanded.
 
@@ -24,7 +24,7 @@ def parse_mcp_options(specs: Sequence[str], config_file: Path | None) -> dict[st
             raise Refused("--mcp must be in format NAME=URL or NAME=COMMAND, as in --mcp docs=https://example.com/mcp")
         try:
             is_address = re.match(r"\w+://", target)
-            servers[name] = normalised({"url": target} if is_address else {"command": words_of(target)})
+            servers[name] = normalised({"url": target} if is_address else {"command": system.words_of(target)})
         except ValueError as error:
             raise Refused(f"--mcp {name} cannot be used: {error}.") from error
     return servers

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sidecar.core.hosts.host_files import claude_config_file
 from sidecar.core.json_files import Document, names_in, read_json, table_in
 from sidecar.core.paths import claude_dir, main_worktree, repository_root
-from sidecar.core.system import claude_managed_dir, native_path
+from sidecar.core.system import system
 from sidecar.core.workspace.walk import Patterns
 
 _READING, _WRITING = ("Read", "Grep", "Glob"), ("Edit", "Write", "MultiEdit", "NotebookEdit")
@@ -23,7 +23,7 @@ class Scope(NamedTuple):
 
 def claude_settings(project: Path) -> list[Scope]:
     """A broken file is refused, since it may hold denials."""
-    managed = claude_managed_dir()
+    managed = system.claude_managed_dir
     policies = (managed / "managed-settings.json", *managed.glob("managed-settings.d/*.json"))
     scopes = [Scope(project, read_json(file)) for file in policies]
     scopes.append(Scope(claude_dir(), read_json(claude_dir() / "settings.json")))
@@ -93,7 +93,7 @@ class Permissions:
         if pattern in ("*", "**"):
             anchors = [root]
         elif pattern.startswith("//"):
-            whole = Path(native_path(pattern[1:]))
+            whole = Path(system.native_path(pattern[1:]))
             anchors, pattern = [Path(whole.anchor) if whole.drive else root], "/" + "/".join(whole.parts[1:])
         elif pattern.startswith("~/"):
             anchors, pattern = [Path.home().resolve()], pattern[1:]

@@ -12,7 +12,7 @@ from sidecar.core.hosts.host_files import claude_config_file, editing
 from sidecar.core.hosts.installation import program
 from sidecar.core.hosts.skill import Skill
 from sidecar.core.json_files import read_json
-from sidecar.core.system import desktop_dirs
+from sidecar.core.system import system
 
 State: TypeAlias = Literal["registered", "outdated", "unregistered", "not installed", "failed"]
 
@@ -42,8 +42,8 @@ class Place(Protocol):
 
 def registrations(change: Callable[[Place], None] = lambda _: None) -> list[Registration]:
     """The state of each place, after any change. One that fails does not hold up the others."""
-    folder = next(filter(Path.is_dir, desktop_dirs()), None)
-    desktop = _Client("Claude Desktop", (folder or desktop_dirs()[0]) / "claude_desktop_config.json")
+    folder = next(filter(Path.is_dir, system.desktop_dirs()), None)
+    desktop = _Client("Claude Desktop", (folder or system.desktop_dirs()[0]) / "claude_desktop_config.json")
     found = []
     for place in (_Client("Claude Code", claude_config_file()), desktop, Skill()):
         state: State = "not installed"

@@ -10,7 +10,7 @@ from sidecar.core.files import write_atomically
 from sidecar.core.hosts.installation import Installation, find_installation
 from sidecar.core.hosts.update_record import checks_are_off, record_file
 from sidecar.core.paths import make_private
-from sidecar.core.system import detached
+from sidecar.core.system import system
 
 _DAY_SECONDS = 24 * 3600
 _GIT_SECONDS = 20
@@ -50,8 +50,9 @@ def _newer(installation: Installation) -> str | None:
 def _newer_commit(installation: Installation) -> str | None:
     """A copy that is pinned to a commit matches no branch or tag, and so is never behind."""
     ref = installation.revision or "HEAD"
+    git = system.find_program("git", os.environ.get("PATH", ""))
     listing = subprocess.run(
-        ["git", "ls-remote", "--", installation.url, ref, f"{ref}^{{}}"],
+        [git, "ls-remote", "--", installation.url, ref, f"{ref}^{{}}"],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",
@@ -59,7 +60,7 @@ def _newer_commit(installation: Installation) -> str | None:
         cwd=record_file().parent,  # Not the project, whose git configuration is not ours to run.
         timeout=_GIT_SECONDS,
         check=True,
-        **detached(),
+        **system.detached(),
     )
     commits = listing.stdout.split()[::2]
     return f"commit {commits[-1][:7]}" if commits and installation.commit not in commits else None

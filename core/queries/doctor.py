@@ -18,7 +18,7 @@ from sidecar.core.context.locate import Caller, find_parent
 from sidecar.core.errors import Refused
 from sidecar.core.hosts.registration import registrations
 from sidecar.core.queries.replay import verify_store
-from sidecar.core.system import has_display
+from sidecar.core.system import system
 from sidecar.core.text import counted, duration
 from sidecar.core.workspace.sandbox import sandbox_notice
 
@@ -57,7 +57,7 @@ def _keys() -> Iterator[Check]:
     with ThreadPoolExecutor() as pool:
         yield from pool.map(_key, configured)
     file = paths.keys_file()
-    if sys.platform != "win32" and file.exists() and file.stat().st_mode & 0o077:
+    if system.has_file_modes and file.exists() and file.stat().st_mode & 0o077:
         yield Check("Key file", "warning", f"Other users can read {file}. Run `chmod 600` on it.")
 
 
@@ -130,14 +130,15 @@ def _store() -> Iterator[Check]:
 
 def _sandbox() -> Iterator[Check]:
     if notice := sandbox_notice(True):
-        fix = "Install bubblewrap, and allow it user namespaces." if sys.platform == "linux" else "Prefer plan or chat."
+        can_install = system.sandbox == "bubblewrap"
+        fix = "Install bubblewrap, and allow it user namespaces." if can_install else "Prefer plan or chat."
         yield Check("Sandbox", "warning", f"{notice} {fix}")
     else:
         yield Check("Sandbox", "ok", "Commands are confined.")
 
 
 def _window(has_web_view: bool) -> Iterator[Check]:
-    if not has_display():
+    if not system.has_display():
         yield Check("Window", "warning", "There is no display. Use --no-ui, or open the address that a start prints.")
     elif not has_web_view:
         yield Check("Window", "warning", "Sessions open in the browser. For a window, install with the [gui] extra.")

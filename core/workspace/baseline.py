@@ -8,12 +8,12 @@ import os
 import re
 import shutil
 import stat
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from sidecar.core.system import system
 from sidecar.core.workspace.environment import trusted_path
 from sidecar.core.workspace.git import git
 from sidecar.core.workspace.state import LARGEST_FILE
@@ -70,7 +70,7 @@ class Baseline:
             (self._private / folder).mkdir(parents=True)
         (self._private / "HEAD").write_bytes(b"ref: refs/heads/main\n")
         (self._private / "objects/info/alternates").write_bytes(os.fsencode(objects.resolve()))
-        config = f"[core]\nrepositoryformatversion = 1\nfilemode = {sys.platform != 'win32'}\n"
+        config = f"[core]\nrepositoryformatversion = 1\nfilemode = {system.has_file_modes}\n"
         (self._private / "config").write_text(f"{config}[extensions]\nobjectformat = {algorithm}\n")
         for setting in settings:
             self._git("config", "--file", self._private / "config", *setting.split(" ", 1), check=False)

@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from sidecar.core.system import find_program
+from sidecar.core.system import system
 from sidecar.core.workspace.environment import trusted_path
 
 
@@ -29,7 +29,7 @@ def git(
 ) -> bytes:
     environment = {**git_environment(folder), **(env or {})}
     command = [
-        find_program("git", environment["PATH"]),
+        system.find_program("git", environment["PATH"]),
         "-c",
         "core.fsmonitor=false",
         "-c",

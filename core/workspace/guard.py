@@ -8,7 +8,7 @@ from pathlib import Path
 from sidecar.core.errors import Refused
 from sidecar.core.hosts.permissions import Permissions
 from sidecar.core.paths import typed_path
-from sidecar.core.system import native_path
+from sidecar.core.system import system
 from sidecar.core.workspace.protected import is_git_internal, is_protected, private_places
 
 
@@ -37,9 +37,11 @@ class Guard:
         """Raises Refused for what no agent may touch, whatever the user would answer."""
         if "\0" in given:
             raise Refused("A path cannot hold a NUL character.")
-        typed = self._in_root(self.root / typed_path(native_path(given)))
+        typed = self._in_root(self.root / typed_path(system.native_path(given)))
+        self._refuse_roundabout(typed, given)
         typed_name = self._name(Path(os.path.normpath(typed)))
         path = Path(os.path.realpath(self._in_root(Path(os.path.realpath(typed)))))
+        self._refuse_roundabout(path, given)
         name = self._name(path)
         if self.is_private(path):
             raise Refused(f"{given} holds keys, transcripts or Sidecar's own store, which no sidecar may touch.")
@@ -52,9 +54,15 @@ class Guard:
 
     def is_private(self, path: Path) -> bool:
         """A working folder that is itself inside a private place, as a copy is, stays open."""
+        if system.is_roundabout(path, self.root):
+            return True
         folded, root = _folded(path), _folded(self.root)
         holders = [place for place in self._private if folded.startswith(place)]
         return any(not (root.startswith(place) and folded.startswith(root)) for place in holders)
+
+    def _refuse_roundabout(self, path: Path, given: str) -> None:
+        if system.is_roundabout(path, self.root):
+            raise Refused(f"{given} goes through a share, a device or a volume's second name. Use its ordinary path.")
 
     def _in_root(self, path: Path) -> Path:
         if path.is_relative_to(self.project) and not path.is_relative_to(self.root):

@@ -11,8 +11,8 @@ from functools import partial
 from pathlib import Path
 
 from sidecar.core.errors import Refused
+from sidecar.core.files import remove_tree
 from sidecar.core.paths import make_private, repository_root, session_dir
-from sidecar.core.system import remove_tree
 from sidecar.core.text import one_line
 from sidecar.core.values import Isolation
 from sidecar.core.workspace.environment import trusted_path

@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias
 
 from sidecar.core import paths
 from sidecar.core.config.settings import load_settings
+from sidecar.core.system import system
 from sidecar.core.workspace.isolation import Copy
 from sidecar.core.workspace.protected import private_places
 
@@ -19,16 +20,6 @@ _CACHES = (
     ".cache .npm .cargo/registry .cargo/git go/pkg .m2/repository .ivy2/cache .nuget/packages .bun/install/cache"
     " .gradle/caches .gradle/wrapper .gradle/daemon .gradle/native .gradle/.tmp .yarn/berry .local/share/pnpm/store"
     " Library/Caches Library/pnpm/store"
-)
-# Services that would run a command outside the sandbox, or sign for it.
-_RUNTIME_SOCKETS = ("bus", "systemd", "keyring", "gnupg", "docker.sock", "podman")
-_SYSTEM_SOCKETS = (
-    "/run/docker.sock",
-    "/var/run/docker.sock",
-    "/run/podman",
-    "/run/containerd",
-    "/run/dbus",
-    "/run/systemd/private",
 )
 
 
@@ -105,10 +96,8 @@ def _real(places: Iterable[Path]) -> list[Path]:
 
 
 def _temporary_and_caches(home: Path) -> Iterator[Path]:
-    yield from (Path("/tmp"), Path("/var/tmp"))
+    yield from system.temporary_dirs()
     yield from (Path(value) for name in ("TMPDIR", "XDG_CACHE_HOME") if (value := os.environ.get(name)))
-    if sys.platform == "darwin":
-        yield Path("/private/var/folders")
     for name in _CACHES.split():
         with suppress(OSError):
             (home / name).mkdir(exist_ok=True)  # A command could not. Only where its tool's folder is there.
@@ -124,11 +113,7 @@ def _chosen() -> Iterator[Path]:
 
 
 def _other_secrets(home: Path) -> Iterator[Path]:
-    yield from map(Path, _SYSTEM_SOCKETS)
-    if sys.platform != "win32":
-        runtime = Path(os.environ.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}")
-        yield from (runtime / name for name in _RUNTIME_SOCKETS)
-        yield from (Path(f"/tmp/{program}-{os.getuid()}") for program in ("tmux", "claude"))
+    yield from system.service_sockets()
     if (agent := os.environ.get("SSH_AUTH_SOCK")) and "SSH_AUTH_SOCK" not in load_settings().pass_env:
         yield Path(agent)
     with suppress(OSError):

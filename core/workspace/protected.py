@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sidecar.core import paths
 from sidecar.core.config.keys import opencode_keys_file
-from sidecar.core.system import desktop_dirs
+from sidecar.core.system import system
 
 # What makes Claude, OpenCode or Sidecar run commands.
 PROTECTED = (".claude/settings*.json", ".claude/hooks", ".mcp.json", ".opencode", "opencode.json", "opencode.jsonc")
@@ -40,7 +40,7 @@ def private_places() -> list[Path]:
         paths.claude_dir(),
         home / ".claude",
         *home.glob(".claude.json*"),
-        *desktop_dirs(),
+        *system.desktop_dirs(),
         opencode_keys_file().parent,
         *(home / name for name in _CREDENTIALS.split()),
     ]

@@ -2,13 +2,11 @@
 
 import os
 import stat
-import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from sidecar.core.system import system
 from sidecar.core.values import blob_id
 from sidecar.core.workspace.state import LARGEST_FILE, State
 
@@ -36,8 +34,11 @@ class Shelf:
 
     def keep(self, path: str) -> Kept | None:
         """None when there is neither a file nor a link."""
+        if ".." in path.split("/"):
+            return None
         try:
-            with _opened_folder(self._root, path) as (folder, name):
+            # Even while this runs, a sandboxed command can swap a folder for a link to what it may not read.
+            with system.opened_folder(self._root, path) as (folder, name):
                 status = os.lstat(name, dir_fd=folder)
                 if not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
                     return None
@@ -64,34 +65,8 @@ class Shelf:
         self._file.close()
 
 
-# No link is followed: even while this runs, a sandboxed command can swap a folder for a link to what it may not read.
-if sys.platform == "win32":
-    _READING = os.O_RDONLY | os.O_BINARY
-
-    @contextmanager
-    def _opened_folder(root: Path, path: str) -> Iterator[tuple[int | None, str]]:
-        yield None, str(root / path)
-
-else:
-    _READING = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-
-    @contextmanager
-    def _opened_folder(root: Path, path: str) -> Iterator[tuple[int | None, str]]:
-        *steps, name = path.split("/")
-        if ".." in steps:
-            raise FileNotFoundError(path)
-        folder = os.open(root, os.O_DIRECTORY)
-        try:
-            for step in steps:
-                outer, folder = folder, os.open(step, _READING | os.O_DIRECTORY, dir_fd=folder)
-                os.close(outer)
-            yield folder, name
-        finally:
-            os.close(folder)
-
-
 def _read(folder: int | None, name: str, status: os.stat_result) -> bytes:
     if stat.S_ISLNK(status.st_mode):
         return os.fsencode(os.readlink(name, dir_fd=folder))
-    with os.fdopen(os.open(name, _READING, dir_fd=folder), "rb") as file:
+    with os.fdopen(os.open(name, system.read_flags, dir_fd=folder), "rb") as file:
         return file.read(status.st_size)

@@ -2,17 +2,18 @@
 
 import asyncio
 import json
-import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 from sidecar.core.errors import Refused
-from sidecar.core.system import detached
+from sidecar.core.system import system
 
 _PATIENCE_SECONDS = 3
+_SUPERVISOR = "import sys; sys.path += sys.argv[2:]; import sidecar.core.workspace.supervisor as s; s.main(sys.argv[1])"
 
 
 class ShellDied(Refused):
@@ -26,15 +27,14 @@ class Result:
     timed_out: bool
 
 
-def find_bash() -> str:
-    if sys.platform == "win32":  # The bash on its PATH is WSL's, which sees other files.
-        folders = Path(git).parents if (git := shutil.which("git")) else ()
-        found = next((str(bash) for folder in folders if (bash := folder / "bin" / "bash.exe").exists()), None)
-    else:
-        found = shutil.which("bash") or shutil.which("sh")
-    if not found:
+def _supervisor() -> list[str]:
+    """Python takes no folder from the environment or from `site`, only those that hold Sidecar and psutil."""
+    if not (bash := system.find_bash()):
         raise Refused("No shell was found. Install bash (on Windows, Git for Windows) and put it on PATH.")
-    return found
+    psutil = find_spec("psutil")
+    assert psutil and psutil.origin
+    folders = (Path(__file__).parents[3], Path(psutil.origin).parents[1])
+    return [sys.executable, "-I", "-S", "-c", _SUPERVISOR, bash, *(str(folder.resolve()) for folder in folders)]
 
 
 class Shell:
@@ -46,10 +46,10 @@ class Shell:
     @classmethod
     async def start(cls, sandbox: Sequence[str], folder: Path, environment: Mapping[str, str]) -> "Shell":
         """`sandbox` is the words that go before a program to confine it."""
-        words = [*sandbox, sys.executable, "-I", str(Path(__file__).resolve().with_name("supervisor.py")), find_bash()]
+        words = [*sandbox, *_supervisor()]
         pipe = asyncio.subprocess.PIPE
         process = await asyncio.create_subprocess_exec(
-            *words, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder, env=environment, **detached()
+            *words, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder, env=environment, **system.detached()
         )
         shell = cls(process)
         try:

@@ -23,7 +23,7 @@ def setup(
     if register and unregister:
         raise typer.BadParameter("give only one of --register and --unregister.")
     from sidecar.core.commands import setup as steps
-    from sidecar.core.system import has_display
+    from sidecar.core.system import system
     from sidecar.frontends.cli import wizard
 
     for assignment in aliases or ():
@@ -34,7 +34,7 @@ def setup(
         _report(steps.register() if register else steps.unregister())
     if aliases or api_keys or register or unregister:
         return
-    if not no_ui and has_display():
+    if not no_ui and system.has_display():
         from sidecar.frontends.gui.launch import open_wizard
 
         opened = open_wizard()

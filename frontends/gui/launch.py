@@ -9,7 +9,7 @@ from typing import Literal
 from sidecar.core.commands.options import grace_seconds, window_position
 from sidecar.core.errors import Refused
 from sidecar.core.queries.sessions import get_session
-from sidecar.core.system import detached, python_module
+from sidecar.core.system import python_module, system
 from sidecar.frontends.gui.screen import can_show
 
 
@@ -55,7 +55,7 @@ def _open(place: str, position: str, owns: str | None, cwd: Path | None) -> Open
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         text=True,
-        **detached(),
+        **system.detached(),
     )
     assert process.stdout
     with process.stdout:

@@ -2,18 +2,17 @@
 
 import json
 import subprocess
-import sys
 from importlib.util import find_spec
 
-from sidecar.core.system import has_display, python_module
+from sidecar.core.system import python_module, system
 
 
 def has_web_view() -> bool:
-    return sys.platform in ("darwin", "win32") or any(map(find_spec, ("qtpy", "gi")))
+    return system.has_web_view or any(map(find_spec, ("qtpy", "gi")))
 
 
 def can_show() -> bool:
-    return has_display() and (has_web_view() or _has_browser())
+    return system.has_display() and (has_web_view() or _has_browser())
 
 
 def _has_browser() -> bool:

@@ -4,6 +4,8 @@ import json
 import os
 import sys
 
+from sidecar.core.system import system
+
 WIDTH, CENTERED_WIDTH, CENTERED_HEIGHT = 560, 760, 820
 MARGIN = 48  # Leaves room for a menu bar and a dock or task bar.
 
@@ -27,7 +29,7 @@ def _end_with_the_server() -> None:
 
 def main() -> None:
     url, position = json.loads(sys.stdin.readline())
-    if sys.platform == "linux" and os.geteuid() == 0:
+    if system.is_root():
         os.environ["QTWEBENGINE_DISABLE_SANDBOX"] = "1"  # Chromium's sandbox refuses to start as root.
     import webview
 

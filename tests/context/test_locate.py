@@ -11,7 +11,7 @@ from sidecar.core.context import evidence, locate
 from sidecar.core.context.folders import project_key
 from sidecar.core.context.locate import Caller, find_parent
 from sidecar.core.errors import Refused
-from sidecar.core.system import desktop_dirs
+from sidecar.core.system import system
 from tests.context.forking import SECRET, sent
 from tests.support.environment import need
 from tests.support.transcripts import Transcript, folder_key
@@ -161,7 +161,7 @@ def test_after_clear_the_server_follows_its_client_and_not_the_stale_id(home, pr
 
 
 def cowork_session(home, name, folder="", age=0):
-    base = desktop_dirs()[0] / "local-agent-mode-sessions" / "account" / "org" / folder / f"local_{name}"
+    base = system.desktop_dirs()[0] / "local-agent-mode-sessions" / "account" / "org" / folder / f"local_{name}"
     claude = conversation(
         home, f"/sessions/{name}", age=age, path=base / ".claude" / "projects" / "x" / f"{name}.jsonl"
     )

@@ -10,7 +10,7 @@ import yaml
 
 from sidecar.core.commands.setup import register, unregister
 from sidecar.core.hosts.registration import registrations
-from sidecar.core.system import desktop_dirs
+from sidecar.core.system import system
 
 NODE_TOOL = {"command": "npx", "args": ["-y", "claude-sidecar@latest", "mcp"]}
 DOCS = {"type": "http", "url": "https://example.com/mcp"}
@@ -28,8 +28,8 @@ def skill(home):
 
 @pytest.fixture
 def desktop():
-    desktop_dirs()[0].mkdir(parents=True)
-    return desktop_dirs()[0] / "claude_desktop_config.json"
+    system.desktop_dirs()[0].mkdir(parents=True)
+    return system.desktop_dirs()[0] / "claude_desktop_config.json"
 
 
 def states(places):

@@ -7,7 +7,7 @@ from sidecar.core.errors import Refused
 from sidecar.core.hosts.inherited import find_servers
 from sidecar.core.hosts.mcp_servers import named_servers, parse_mcp_options, save_named_servers
 from sidecar.core.paths import config_file, session_dir
-from sidecar.core.system import desktop_dirs
+from sidecar.core.system import system
 from sidecar.core.values import McpChoice
 from tests.support.run import forked
 
@@ -56,7 +56,7 @@ def test_no_mcp_leaves_only_the_named_servers_and_any_can_be_excluded(home, proj
 
 def test_cowork_inherits_desktops_servers(home, project):
     write(home / ".claude.json", mcpServers=commands(a="code"))
-    write(desktop_dirs()[0] / "claude_desktop_config.json", mcpServers=commands(b="desktop"))
+    write(system.desktop_dirs()[0] / "claude_desktop_config.json", mcpServers=commands(b="desktop"))
     assert found(project, client="cowork")[0] == {"b": "desktop"}
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from sidecar.core.errors import Refused
 from sidecar.core.queries.caller import McpCaller
-from sidecar.core.system import desktop_dirs
+from sidecar.core.system import system
 from tests.mcp_server.client import connect
 from tests.support.provider import call
 from tests.support.transcripts import Transcript
@@ -17,7 +17,7 @@ def project_of(server, **arguments):
 
 
 def cowork_session(home, process, prompt):
-    folder = desktop_dirs()[0] / "local-agent-mode-sessions" / "account" / "team" / f"local_{process}"
+    folder = system.desktop_dirs()[0] / "local-agent-mode-sessions" / "account" / "team" / f"local_{process}"
     path = folder / ".claude" / "projects" / f"-sessions-{process}" / f"{process}.jsonl"
     transcript = Transcript(home, f"/sessions/{process}", process, path=path).prompt(prompt)
     folder.with_suffix(".json").write_text(json.dumps({"cliSessionId": process, "cwd": f"/sessions/{process}"}))

@@ -8,13 +8,12 @@ from pathlib import Path
 
 from pydantic import Field
 
-from sidecar.core.agent.command_line import words_of
 from sidecar.core.agent.rights import decide, limits
 from sidecar.core.agent.run import Run
 from sidecar.core.agent.tools.base import Arguments, Output, Tool, ToolFailed, ToolRefused, tool
 from sidecar.core.agent.tools.running import run_program
 from sidecar.core.paths import repository_root
-from sidecar.core.system import find_program
+from sidecar.core.system import system
 from sidecar.core.values import ToolCall
 from sidecar.core.workspace.git import git, git_environment
 
@@ -56,7 +55,7 @@ class Git(Arguments):
 def git_tools(run: Run) -> list[Tool]:
     async def look(call: ToolCall, arguments: Git) -> Output:
         try:
-            words = words_of(arguments.args) if isinstance(arguments.args, str) else arguments.args
+            words = system.words_of(arguments.args) if isinstance(arguments.args, str) else arguments.args
         except ValueError as error:
             raise ToolFailed(f"The arguments cannot be split: {error}.") from error
         command, *rest = (words[1:] if words[:1] == ["git"] else words) or [""]
@@ -71,7 +70,7 @@ def git_tools(run: Run) -> list[Tool]:
         settings = [*_SETTINGS, *await asyncio.to_thread(_without_filters, run.root)]
         environment = git_environment(run.root)
         program = [
-            find_program("git", environment["PATH"]),
+            system.find_program("git", environment["PATH"]),
             "--no-pager",
             *(word for setting in settings for word in ("-c", setting)),
             command,

@@ -1,0 +1,19 @@
+"""All that differs between operating systems. It is on the launch path, so its modules import little."""
+
+import sys
+
+from sidecar.core.system.interface import System
+
+if sys.platform == "win32":
+    from sidecar.core.system.windows import Windows as _ThisSystem
+elif sys.platform == "darwin":
+    from sidecar.core.system.macos import MacOS as _ThisSystem
+else:
+    from sidecar.core.system.linux import Linux as _ThisSystem
+
+system: System = _ThisSystem()
+
+
+def python_module(module: str) -> list[str]:
+    """The command that runs one of our modules. `-P` keeps the project's files off the import path."""
+    return [sys.executable, "-P", "-X", "utf8", "-m", module]
