@@ -8,8 +8,9 @@ from typing import Any, Literal
 
 from pydantic import Base64Bytes, ValidationError, validate_call
 from starlette.requests import Request
-from starlette.responses import Response, StreamingResponse
-from starlette.routing import Route
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route, WebSocketRoute
+from starlette.websockets import WebSocket
 
 from sidecar.core.commands import changes, steer
 from sidecar.core.commands.options import THINKING, ResumeOptions, StartOptions
@@ -161,11 +162,11 @@ class Calls:
             raise Refused("\n".join([*said[-8:], str(error)])) from error
 
 
-def api_routes(window: Window) -> list[Route]:
+def api_routes(window: Window) -> list[BaseRoute]:
     calls = Calls(window)
 
-    async def follow(request: Request) -> Response:
-        return StreamingResponse(stream(request, window), media_type="application/x-ndjson")
+    async def follow(socket: WebSocket) -> None:
+        await stream(socket, window)
 
     async def call(request: Request) -> Response:
         name = request.path_params["name"]
@@ -173,7 +174,7 @@ def api_routes(window: Window) -> list[Route]:
             raise Refused("There is no such call.")
         return await asyncio.to_thread(_answer, getattr(calls, name), await request.body())
 
-    return [Route("/follow", follow), Route("/{name}", call, methods=["POST"])]
+    return [WebSocketRoute("/follow", follow), Route("/{name}", call, methods=["POST"])]
 
 
 def _answer(method: Callable[..., Any], body: bytes) -> Response:

@@ -31,7 +31,13 @@ def serve(listener: socket.socket, window: Window) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: setattr(window, "closed", True))
     config = uvicorn.Config(
-        Guard(_app(window), window.token), log_config=None, lifespan="off", ws="none", proxy_headers=False
+        Guard(_app(window), window.token),
+        log_config=None,
+        lifespan="off",
+        proxy_headers=False,
+        ws="websockets-sansio",
+        ws_ping_interval=None,
+        ws_per_message_deflate=False,
     )
     try:
         if window.owns:

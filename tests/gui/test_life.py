@@ -98,6 +98,18 @@ def test_a_later_run_belongs_to_the_window_that_resumed_it(chat, page, sidecar):
     assert sidecar.metadata(first.id)["status"] == "running"
 
 
+def test_more_tabs_than_a_browsers_six_connections_all_follow_and_can_talk(chat, page, provider):
+    provider.script("Hello", "To all of you")
+    window = chat()
+    tabs = [page, *(page.context.new_page() for _ in range(7))]
+    for tab in tabs[1:]:
+        tab.goto(window.url)
+        see(tab, "Hello")
+    say(tabs[-1], "Anyone there?")
+    for tab in tabs:
+        see(tab, "To all of you")
+
+
 def test_open_refuses_an_unknown_session(sidecar):
     assert "not found" in sidecar("open", "ffff", expect=1).stderr
 

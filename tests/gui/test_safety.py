@@ -28,6 +28,19 @@ def ask(window, path, body=None, **headers):
     return response
 
 
+def handshake(window, **headers):
+    """The status with which the WebSocket answers. It takes the token as a subprotocol."""
+    token = headers.pop("Authorization", window.token).removeprefix("Bearer ").replace("é", "~")
+    upgrade = {
+        "Connection": "Upgrade",
+        "Upgrade": "websocket",
+        "Sec-WebSocket-Version": "13",
+        "Sec-WebSocket-Key": "A" * 22 + "==",
+        "Sec-WebSocket-Protocol": f"sidecar, {token}" if token else "sidecar",
+    }
+    return ask(window, f"/api/follow?session={window.id}", **upgrade, **headers).status
+
+
 def test_data_and_actions_need_the_token_the_host_and_the_origin(start, sidecar, provider, project):
     provider.script(call("bash", command="touch approved"))
     window = start()
@@ -42,7 +55,8 @@ def test_data_and_actions_need_the_token_the_host_and_the_origin(start, sidecar,
     ]
     for status, headers in wrong:
         assert ask(window, "/api/answer", allow, **headers).status == status
-        assert ask(window, f"/api/follow?session={window.id}", **headers).status == status
+        assert handshake(window, **headers) == status
+    assert handshake(window, Origin=window.origin) == 101
     assert sidecar.events(window.id, "ApprovalAnswered") == []
     assert ask(window, "/api/answer", allow, Origin=window.origin).status == 200
     assert "no longer open" in ask(window, "/api/answer", allow).text

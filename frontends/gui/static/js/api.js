@@ -9,48 +9,32 @@ const token = place().get("token") ?? "";
 export const addressOf = (where) => `#${new URLSearchParams({ token, ...where })}`;
 export const go = (where) => (location.hash = addressOf(where));
 
-/** The server's own "no", as opposed to a lost connection. */
-export class Refusal extends Error {}
-
-async function request(path, options) {
+export async function post(name, body = {}) {
+  const options = { method: "POST", body: JSON.stringify(body), headers: { Authorization: `Bearer ${token}` } };
   let response;
   try {
-    response = await fetch(`/api/${path}`, { ...options, headers: { Authorization: `Bearer ${token}` } });
+    response = await fetch(`/api/${name}`, options);
   } catch {
     throw new Error(CLOSED);
   }
-  if (!response.ok) throw new Refusal((await response.json()).error);
+  if (!response.ok) throw new Error((await response.json()).error);
   return response;
 }
 
-export const post = (name, body = {}) => request(name, { method: "POST", body: JSON.stringify(body) });
 export const call = async (name, body) => (await post(name, body)).json();
 
 /** Passes on each message until `signal` aborts, and `{lost}` whenever the connection is down. */
-export async function follow(session, signal, hear) {
-  while (!signal.aborted) {
-    try {
-      const response = await request(`follow?${new URLSearchParams(session ? { session } : {})}`, { signal });
-      for await (const message of messagesOf(response)) {
-        if (signal.aborted) return;
-        hear(message);
-        if (message.error) return follow(null, signal, () => {}); // The page is still open, though.
-      }
-    } catch (error) {
-      if (error instanceof Refusal) return hear({ error: error.message });
-      if (!signal.aborted) console.warn(error);
-    }
-    if (!signal.aborted) hear({ lost: true });
-    await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
-  }
-}
-
-async function* messagesOf(response) {
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = "";
-  for (let piece; !(piece = await reader.read()).done;) {
-    const lines = (rest + piece.value).split("\n");
-    rest = lines.pop();
-    yield* lines.map((line) => JSON.parse(line));
-  }
+export function follow(session, signal, hear) {
+  if (signal.aborted) return;
+  const query = new URLSearchParams(session ? { session } : {});
+  const socket = new WebSocket(`ws://${location.host}/api/follow?${query}`, ["sidecar", token]);
+  const close = () => socket.close();
+  signal.addEventListener("abort", close);
+  socket.onmessage = ({ data }) => hear(JSON.parse(data));
+  socket.onclose = () => {
+    signal.removeEventListener("abort", close);
+    if (signal.aborted) return;
+    hear({ lost: true });
+    setTimeout(follow, RECONNECT_MS, session, signal, hear);
+  };
 }
