@@ -1,11 +1,19 @@
-"""Finding the values that are given to secret names, in settings, code, commands and markup."""
+"""Finding the values that are given to secret names, in settings, code and markup."""
 
 import re
 import string
 from collections.abc import Iterator
 
 from sidecar.core.config.scanning import Span, compiled, matches
-from sidecar.core.config.secret_names import Named, is_literal, is_stand_in, looks_random, named
+from sidecar.core.config.secret_names import (
+    Named,
+    is_literal,
+    is_only_a_word_for_it,
+    is_stand_in,
+    looks_like,
+    looks_random,
+    named,
+)
 
 # What a secret's name holds, and what must follow or precede that word. `key` alone names nothing secret.
 _NAME_WORDS = (
@@ -20,8 +28,15 @@ _NAME_WORDS = (
 _NAME_CHARACTERS = (string.ascii_letters + string.digits + "_-").encode()
 _ASSIGNMENT = rb"""
     [\w-]{0,24}+ (?P<name_end>) \\?+["']?+ \]?+
-    (?P<sign> [ \t]{0,20}+ (?: =>?+ | :=?+ ) (?:\ str\ =|\ string\ =)?+ [ \t]{0,20}+ )
-    (?: \\" (?P<escaped> [^"\n]{5,}+ ) (?<=\\) "
+    (?= [\s=:>,\\] )
+    (?P<sign>
+        [ \t]{0,20}+ (?: =>?+ | :=?+ ) (?:\ str\ =|\ string\ =)?+ [ \t]{0,20}+
+      | (?P<pair> ,?+ (?: (?:\r?\n|\\n) [^\n]{0,80}[ \t] | \ )?? \\?+"?+ value \\?+"?+ [:=] \ ?+ )
+      | (?P<argument> (?<=["']) ,\ ?+ (?=["']) )  # define('DB_PASSWORD', 'x')
+      | > (?= [^<\s]{4,200}+ </ )
+    )
+    (?: (?<=\w>) (?P<element> [^<]++ )
+      | \\" (?P<escaped> [^"\n]{5,}+ ) (?<=\\) "
       | [bru]?+ " (?P<double> (?=[^"]{4}) [^"\\\n]*+ (?:\\.[^"\\\n]*+){0,64} ) "
       | [bru]?+ ' (?P<single> [^'\n]{4,}+ ) '
       | (?! [=(\[{] | [a-z_.]++ (?: [(\[] (?:[\s"']|[\w.]*+[)\],\s]) | [,)] (?!\w) ) )
@@ -64,10 +79,17 @@ def _assigned_secret(text: str, view: bytes, match: re.Match[bytes]) -> Span | N
         value = value.rstrip(".,;)]}")
     if len(value) < 4 or not is_literal(value):
         return None
+    if form == "element":
+        is_its_tag = text.startswith(f"</{name}>", end)
+        plain = role == "password" and len(value) >= 6 and not is_stand_in(value) and not is_only_a_word_for_it(value)
+        return (start, start + len(value)) if is_its_tag and (plain or looks_like(role, value)) else None
+    if match["argument"]:
+        return (start, start + len(value)) if name.isupper() and looks_like(role, value) else None
     starts_line = escaped or name_start == 0 or name[0] == "-" or text[name_start - 1] in "\n\t:+\ufeff→"
     starts_line = starts_line or bool(compiled(_LINE_LEAD).search(view, max(0, name_start - 64), name_start))
     ends_line = view[end : end + 2].lstrip(b"\r")[:1] in (b"", b"\n") or view.startswith(b"\\n", end)
     env_style = match["sign"] == b"=" and (name.isupper() or starts_line or view.endswith(b"export ", 0, name_start))
+    env_style = env_style or bool(match["pair"] and name.isupper())
     if env_style and (role != "key" or (name.isupper() and "_" in name)):
         secret = _is_env_value(name, value, password=role == "password")
     elif role == "password" and name.isupper() and value.isalpha() and value.islower():
@@ -76,10 +98,8 @@ def _assigned_secret(text: str, view: bytes, match: re.Match[bytes]) -> Span | N
         secret = True
     elif form == "bare" and compiled(_CODE).match(view, start, start + len(value)):
         secret = False
-    elif role == "password":
-        secret = _is_password(value)
-    elif role == "credential":
-        secret = looks_random(value) and not is_stand_in(value)
+    elif role != "key":
+        secret = looks_like(role, value)
     else:
         secret = len(value) >= 24 and name.isupper() and looks_random(value)
     return (start, start + len(value)) if secret else None
@@ -102,9 +122,3 @@ def _is_plain_secret(name: str, role: Named, value: str, *, quoted: bool, in_yam
     return (name.isupper() and (quoted or in_yaml) and "." not in value and value.lower() not in name.lower()) or (
         in_yaml and bool(re.search(r"[a-z]\d", value))
     )
-
-
-def _is_password(value: str) -> bool:
-    if len(value) < 6 or " " in value or is_stand_in(value):
-        return False
-    return looks_random(value) or bool(re.search("[A-Za-z]", value) and re.search(r"[\d!@#$%^&*]", value))

@@ -44,14 +44,6 @@ class Redactor:
         secrets = {placeholder: secret for secret, placeholder in placeholders.items()}
         return re.sub(_PLACEHOLDER, lambda match: secrets.get(match[0], match[0]), new_text)
 
-    @staticmethod
-    def count_placeholders(text: str) -> int:
-        return count_placeholders(text)
-
-    @staticmethod
-    def has_placeholder(text: str) -> bool:
-        return has_placeholder(text)
-
     def _redact(self, text: str, placeholders: dict[str, str], repeats: int = 3) -> str:
         if len(text) < _SHORTEST_SECRET:
             return text

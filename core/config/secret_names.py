@@ -86,6 +86,18 @@ def looks_random(value: str) -> bool:
     return switches >= 4 and sum(map(len, pieces)) < 3.6 * len(pieces)
 
 
+def looks_like(role: Named | None, value: str) -> bool:
+    """Whether the value itself bears out its name, where its place could as well hold code or prose."""
+    if role not in ("password", "credential") or len(value) < 6 or " " in value or is_stand_in(value):
+        return False
+    mixed = role == "password" and re.search("[A-Za-z]", value) and re.search(r"[\d!@#$%^&*]", value)
+    return bool(mixed) or looks_random(value)
+
+
+def is_only_a_word_for_it(value: str) -> bool:
+    return value.lower() in ("pass", "password", "passwd", "pwd", "secret", "token")
+
+
 def is_distinctive(value: str) -> bool:
     """Whether a secret can be removed wherever it occurs without taking ordinary words and numbers with it."""
     if len(value) < 8 or not is_literal(value) or "PRIVATE KEY" in value:

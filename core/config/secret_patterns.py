@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from sidecar.core.config.command_secrets import command_spans
 from sidecar.core.config.named_secrets import named_spans
 from sidecar.core.config.scanning import Span, compiled, matches
-from sidecar.core.config.secret_names import is_literal, is_stand_in, looks_random
+from sidecar.core.config.secret_names import is_literal, is_only_a_word_for_it, is_stand_in, looks_random
 
 # Kind, the literal that a token starts with, and the rest of it.
 _TOKENS = (
@@ -35,6 +36,7 @@ _TOKENS = (
     ("jwt", "eyJ", r"[\w-]{10,}(?:\.[\w-]{10,}\.[\w-]{10,})?"),
     ("window-token", "sidecar_win_", r"[\w-]{43,}"),
 )
+_TOKEN_STARTS = tuple(start for _, start, _ in _TOKENS)
 # A token starts a word, unless the letter before it ends an escape such as `\n`, `%20` or a terminal's colour.
 _STARTS_WORD = r"(?:(?<![A-Za-z0-9]{0})|(?<=\\[nrt]{0})|(?<=%[23][0-9A-D]{0})|(?<=[\[\d]m{0}))"
 
@@ -51,7 +53,9 @@ def _token_patterns() -> list[tuple[str, bytes, bytes]]:
 
 def kind_of(secret: str) -> str:
     """Follows from the value alone, so that a secret has one placeholder however it was found."""
-    return next((kind for kind, start, _ in _TOKENS if secret.startswith(start) and len(secret) >= 20), "secret")
+    if len(secret) < 20 or not secret.startswith(_TOKEN_STARTS):
+        return "secret"
+    return next(kind for kind, start, _ in _TOKENS if secret.startswith(start))
 
 
 def secret_spans(text: str, view: bytes) -> Iterator[Span]:
@@ -62,11 +66,12 @@ def secret_spans(text: str, view: bytes) -> Iterator[Span]:
                 yield match.span()
     for match in matches(view, b"://", _URL_PASSWORD):
         password = text[match.start(1) : match.end(1)]
-        if is_literal(password) and password.lower() not in ("pass", "password", "passwd", "pwd", "secret", "token"):
+        if is_literal(password) and not is_only_a_word_for_it(password):
             yield match.span(1)
     lowered = view.lower()
     yield from _authorizations(text, lowered)
     yield from named_spans(text, view, lowered)
+    yield from command_spans(text, view)
 
 
 def _is_token(kind: str, token: bytes) -> bool:
