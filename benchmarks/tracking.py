@@ -21,14 +21,16 @@ TARGET_SECONDS = 0.15
 COMMANDS = 20
 
 
-async def tracked(project: Path) -> list[float]:
+async def tracked(project: Path, thinking_seconds: float) -> list[float]:
     seconds = []
     async with running(project) as run:
         tracker = Tracker(run)
+        tracker.prepare()
+        await asyncio.sleep(thinking_seconds)
         for number in range(COMMANDS + 1):
             started = time.perf_counter()
             async with tracker.watching("call", "edit"):
-                write(project, {f"part0/file{number}.py": "changed\n"})
+                write(project, {f"part0/file{number}.py": f"{started}\n"})
             seconds.append(time.perf_counter() - started)
     return seconds
 
@@ -42,12 +44,14 @@ def main(files: int) -> None:
         git(project, "init", "-q")
         git(project, "config", "gc.autoDetach", "false")
         commit(project)
-        first, *later = asyncio.run(tracked(project))
+        first, *later = asyncio.run(tracked(project, 0.4))
+        at_once, *_ = asyncio.run(tracked(project, 0))
         started = time.perf_counter()
         isolate(project, "abcd1234")
         print(f"{files:,} files: a private copy takes {time.perf_counter() - started:.2f} s")
     median = statistics.median(later)
     print(f"Tracking adds {first:.3f} s to the first command, then {median:.3f} s (median; target {TARGET_SECONDS} s)")
+    print(f"A first command that comes before the index has been read waits {at_once:.3f} s in all")
 
 
 if __name__ == "__main__":

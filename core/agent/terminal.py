@@ -37,6 +37,9 @@ class Terminal:
         self._is_swept, self._had_background = True, False
         run.cleanup.push_async_callback(self._close)
 
+    def prepare(self) -> None:
+        self._tracker.prepare()
+
     async def run(self, call_id: str, command: str, seconds: float) -> Output:
         command = self._pointed_at_copy(command)
         await self._leave_new_repository()

@@ -24,6 +24,7 @@ from sidecar.core.errors import Refused
 from sidecar.core.store.database import StoreError
 from sidecar.core.values import Outcome, ToolCall
 
+PREPARE_AFTER_SECONDS = 0.6  # The first request has gone by then, and few models have answered.
 _MAKERS = (file_tools, search_tools, git_tools, recall_tools, shell_tools, fetch_tools, fold_tools)
 
 logger = logging.getLogger("sidecar.tools")
@@ -34,7 +35,10 @@ def own_tools(run: Run, children: Children | None) -> list[Tool]:
 
 
 async def open_toolbox(run: Run, children: Children) -> "Toolbox":
-    return Toolbox(run, [*own_tools(run, children), *await mcp_tools(run)])
+    toolbox = Toolbox(run, [*own_tools(run, children), *await mcp_tools(run)])
+    for prepare in filter(None, (tool.prepare for tool in toolbox.offered)):
+        run.cleanup.callback(asyncio.get_running_loop().call_later(PREPARE_AFTER_SECONDS, prepare).cancel)
+    return toolbox
 
 
 class Toolbox:

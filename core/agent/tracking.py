@@ -43,6 +43,10 @@ class Tracker:
         self.created: list[str] = []  # By the last command.
         run.cleanup.push_async_callback(self._close)
 
+    def prepare(self) -> None:
+        """Read the repository's index now, in the background. If that fails, the first command tries again."""
+        self._thread.submit(self._opened)
+
     @asynccontextmanager
     async def watching(self, call_id: str, command: str) -> AsyncIterator[None]:
         """The changes are logged however the block ends."""
@@ -74,13 +78,15 @@ class Tracker:
 
         await asyncio.shield(asyncio.wrap_future(self._thread.submit(attempt)))
 
+    def _opened(self) -> Snapshots:
+        self.snapshots = self.snapshots or Snapshots(self._run.root, self._scratch)
+        return self.snapshots
+
     def _look_before(self) -> None:
         self.created = []
-        if self.snapshots:
-            self.snapshots.look()
-        else:
-            self.snapshots = Snapshots(self._run.root, self._scratch)
-        self.snapshots.include(path for path in list(self._sightings.expected) if not Path(path).is_absolute())
+        snapshots = self._opened()
+        snapshots.look()
+        snapshots.include(path for path in list(self._sightings.expected) if not Path(path).is_absolute())
 
     def _look_after(self, call_id: str, command: str, since: str, is_brief: bool) -> None:
         assert self.snapshots

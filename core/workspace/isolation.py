@@ -89,6 +89,7 @@ def isolate(project: Path, session_id: str) -> Isolation:
         limits = _fill(copy, project)
         (owner / "copy.json").write_text(json.dumps([str(original), copy.shared]))
         with suppress(Refused), closing(Snapshots(folder, copy.origin)) as snapshots:
+            snapshots.look()
             snapshots.save()
     except BaseException:
         remove_tree(owner)

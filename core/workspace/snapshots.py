@@ -39,25 +39,17 @@ class Snapshots:
     """Ignored files are left out."""
 
     def __init__(self, root: Path, scratch: Path) -> None:
-        """Takes the first look, unless `scratch` holds one that was saved."""
+        """Reads the repository's index, and the last look if `scratch` holds one that was saved."""
         self._root, self._scratch = root, make_private(scratch)
         self._private = tuple(f"{p.relative_to(root).as_posix()}/" for p in private_places() if root in p.parents)
         self._baselines: dict[str, Baseline] = {}  # By the folder's path, which is empty or ends in a slash.
-        self._known: dict[str, Kept | None] = {}
         self.repositories: list[str] = []  # Those within the root at the first look, submodules included.
+        self._has_looked = (saved := scratch / SAVED_LOOK).exists()
+        prefixes, known = json.loads(saved.read_bytes()) if self._has_looked else ([""], {})
+        for prefix in prefixes:
+            self._add_baseline(prefix)
+        self._known: dict[str, Kept | None] = {path: kept and Kept(*kept) for path, kept in known.items()}
         self._shelf = Shelf(root, scratch / "shelf")
-        try:
-            if (saved := scratch / SAVED_LOOK).exists():
-                prefixes, known = json.loads(saved.read_bytes())
-                for prefix in prefixes:
-                    self._add_baseline(prefix)
-                self._known = {path: kept and Kept(*kept) for path, kept in known.items()}
-            else:
-                self._add_baseline("")
-                self.look(first=True)
-        except BaseException:
-            self.close()
-            raise
 
     def save(self) -> None:
         (self._scratch / SAVED_LOOK).write_text(json.dumps([list(self._baselines), self._known]))
@@ -75,7 +67,8 @@ class Snapshots:
             if path not in self._known and not self._indexed(path):
                 self._known[path] = self._shelf.keep(path)
 
-    def look(self, *, first: bool = False) -> list[Difference]:
+    def look(self) -> list[Difference]:
+        first, self._has_looked = not self._has_looked, True
         suspects: set[str] = set()
         for path in self._suspects("", first):
             suspects.add(path)

@@ -1,14 +1,19 @@
 import os
+import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
 from sidecar.core.agent import tracking
 from sidecar.core.agent.tracking import Tracker
 from sidecar.core.commands.changes import undo
+from sidecar.core.paths import session_dir
 from sidecar.core.values import Context, Parent
 from sidecar.core.workspace import shelf, snapshots
 from tests.shell.helpers import changes, commit, contents, git, logged, write
+from tests.support.program import eventually
+from tests.support.provider import Call, Reply
 from tests.support.transcripts import Transcript
 
 
@@ -118,3 +123,17 @@ def test_what_is_past_a_limit_is_named_in_the_fold(session, project, monkeypatch
     assert hand("bash", command="echo works") == "works" and list(changes(hand)) == ["small.txt"]
     fold = hand.end()
     assert "large.txt" in fold and "are not tracked" in fold
+
+
+def test_the_index_is_read_while_the_model_thinks_and_what_changes_meanwhile_is_not_the_commands(
+    sidecar, provider, repository
+):
+    gate = threading.Event()
+    provider.script(Reply("Let me see.", [Call("bash", {"command": "echo 3 >> cart.py"})], hold=gate), "Done.")
+    session_id = sidecar.detach()
+    eventually(lambda: list(session_dir(session_id).glob("snapshots-*/shelf")))
+    write(repository, {"cart.py": "total = 2\n", "src/tax.py": "rate = 3\n", "notes.txt": "mine\n"})
+    commit(repository)
+    gate.set()
+    sidecar("wait", session_id)
+    assert changes(SimpleNamespace(id=session_id)) == {"cart.py": (b"total = 2\n", b"total = 2\n3\n")}

@@ -35,6 +35,7 @@ class Tool:
     permission: str | None  # It is offered only to an agent that may have this; it must still call `Run.permit`.
     run: Callable[[ToolCall], Awaitable[Output | str]]
     parallel: bool = False  # It may run beside its neighbours in a reply.
+    prepare: Callable[[], None] | None = None  # Starts what would slow its first call, while the model thinks.
 
 
 class Arguments(BaseModel):

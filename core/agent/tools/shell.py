@@ -1,5 +1,6 @@
 """The bash tool."""
 
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -38,4 +39,4 @@ def shell_tools(run: Run) -> list[Tool]:
         seconds = arguments.timeout if arguments.timeout > 0 else DEFAULT_SECONDS
         return await terminal().run(call.id, arguments.command, seconds)
 
-    return [tool("bash", _DESCRIPTION, Bash, bash, permission="bash")]
+    return [replace(tool("bash", _DESCRIPTION, Bash, bash, permission="bash"), prepare=lambda: terminal().prepare())]
