@@ -31,7 +31,7 @@ _ASSIGNMENT = rb"""
     (?= [\s=:>,\\] )
     (?P<sign>
         [ \t]{0,20}+ (?: =>?+ | :=?+ ) (?:\ str\ =|\ string\ =)?+ [ \t]{0,20}+
-      | (?P<pair> ,?+ (?: (?:\r?\n|\\n) [^\n]{0,80}[ \t] | \ )?? \\?+"?+ value \\?+"?+ [:=] \ ?+ )
+      | (?P<pair> ,?+ (?: (?:\r?\n|\\n) \ *+[^\s=]{0,80}?[ \t]*+ | \ )?? \\?+"?+ value \\?+"?+ [:=] \ ?+ )
       | (?P<argument> (?<=["']) ,\ ?+ (?=["']) )  # define('DB_PASSWORD', 'x')
       | > (?= [^<\s]{4,200}+ </ )
     )
@@ -57,10 +57,16 @@ _CODE = rb"[\w.]++[(\[]|[A-Za-z_]\w*+\.[A-Za-z_][\w.]*+$|[A-Za-z_]++$|[a-z]\w*_[
 
 
 def named_spans(text: str, view: bytes, lowered: bytes) -> Iterator[Span]:
-    for word, setting in _NAME_WORDS:
-        for match in matches(lowered, word, word + setting + _ASSIGNMENT, re.VERBOSE):
+    def judged(found: Iterator[re.Match[bytes]], word: bytes, depth: int) -> Iterator[Span]:
+        for match in found:
             if span := _assigned_secret(text, view, match):
                 yield span
+            # A harmless value may hold a secret: `token_url=https://…?token=…`. The depth keeps the time linear.
+            elif depth and (inner := lowered.find(word, match.end("name_end"), match.end())) >= 0:
+                yield from judged(match.re.finditer(lowered, inner, match.end()), word, depth - 1)
+
+    for word, setting in _NAME_WORDS:
+        yield from judged(matches(lowered, word, word + setting + _ASSIGNMENT, re.VERBOSE), word, 2)
 
 
 def _assigned_secret(text: str, view: bytes, match: re.Match[bytes]) -> Span | None:
