@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from sidecar.core.clock import epoch
+
 STATUSES = ("running", "complete", "error", "crashed", "partial", "aborted")
 
 
@@ -38,6 +40,11 @@ class Session:
     @property
     def running(self) -> bool:
         return self.status == "running"
+
+    def elapsed_seconds(self, now: float) -> float:
+        """Of its latest run."""
+        ended = epoch(self.completed_at) if self.completed_at else now
+        return ended - epoch(self.resumed_at or self.created_at)
 
     def tokens(self, kind: str) -> int:
         return sum(usage[f"{kind}_tokens"] for usage in self.spending.values())

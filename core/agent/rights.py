@@ -7,10 +7,9 @@ from typing import Final
 from sidecar.core.agent.command_line import commands_in, plain_forms
 from sidecar.core.values import Action, Agent, Rule
 
-# `edit` covers the write tool too; `outside` is a path that leaves the project; the MCP ones take a tool's name.
-READING: Final = ("read", "glob", "grep", "git", "recall", "mcp_read")
+# The other permissions are read, glob, grep, git, recall, mcp_read, subagent, and outside: a path that leaves the
+# project. `edit` covers the write tool too, and the MCP ones take a tool's name.
 WRITING: Final = ("edit", "bash", "fetch", "mcp_write")
-PERMISSIONS: Final = (*READING, *WRITING, "outside", "subagent")
 
 _STRENGTH: Final = {"deny": 0, "ask": 1, "allow": 2}
 _BUILT_IN: Final[dict[str, tuple[Action, Action]]] = {

@@ -10,7 +10,6 @@ from sidecar.core import events as e
 from sidecar.core.agent.journal import Journal
 from sidecar.core.agent.rights import decide
 from sidecar.core.agent.tools.base import ToolRefused
-from sidecar.core.clock import epoch
 from sidecar.core.config.redaction import Redactor
 from sidecar.core.errors import Refused
 from sidecar.core.live import LiveWriter
@@ -43,8 +42,8 @@ class Run:
 
     @property
     def seconds_left(self) -> float:
-        session, minutes = self.journal.session, self.terms.timeout_minutes
-        return epoch(session.resumed_at or session.created_at) + minutes * 60 - time.time() if minutes else math.inf
+        minutes = self.terms.timeout_minutes
+        return minutes * 60 - self.journal.session.elapsed_seconds(time.time()) if minutes else math.inf
 
     async def notice(self, text: str, *, in_fold: bool = False) -> None:
         await self.journal.log(e.Noticed(text=text, in_fold=in_fold))

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sidecar.core import events as e
 from sidecar.core.commands import options as checks
@@ -103,11 +103,17 @@ def close_window(prefix: str, actor: Actor) -> Session:
     return _tell_if_running(prefix, actor, e.WindowClosed())
 
 
-def abort(prefix: str, actor: Actor, reason: str = "It was aborted on request.") -> Session:
+class Aborted(NamedTuple):
+    session: Session
+    text: str
+
+
+def abort(prefix: str, actor: Actor, reason: str = "It was aborted on request.") -> Aborted:
     """Returns once the session has ended. One that had ended already is left as it is."""
     store = open_store()
     session = _tell_if_running(prefix, actor, e.AbortRequested(reason=reason))
-    was_running = session.running
+    if not session.running:
+        return Aborted(session, f"Session {session.id} had already ended: {session.status}.")
     run_began, deadline = session.resumed_at, time.monotonic() + ABORT_PATIENCE_SECONDS
     while session.running and session.resumed_at == run_began:
         if time.monotonic() > deadline and session.pid:
@@ -117,10 +123,9 @@ def abort(prefix: str, actor: Actor, reason: str = "It was aborted on request.")
                 psutil.Process(session.pid).kill()
         time.sleep(0.01)
         session = store.session(session.id)
-    if was_running:
-        for child in store.sessions(parent_id=session.id, status="running"):  # Those with workers of their own.
-            abort(child.id, actor, "Its parent was aborted.")
-    return session
+    for child in store.sessions(parent_id=session.id, status="running"):  # Those with workers of their own.
+        abort(child.id, actor, "Its parent was aborted.")
+    return Aborted(session, f"Session {session.id} is {session.status}.")
 
 
 def stop(prefix: str, actor: Actor) -> None:

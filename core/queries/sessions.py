@@ -1,13 +1,15 @@
 """Sessions and their folds, from the stored projections alone."""
 
+import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sidecar.core.commands.options import choice, project_folder
 from sidecar.core.errors import Refused
 from sidecar.core.paths import repository_root
 from sidecar.core.session import STATUSES, Session
 from sidecar.core.store.store import open_store
+from sidecar.core.text import duration, one_line
 
 LISTED = 50
 _EXIT_CODES = {"complete": 0, "running": 0, "error": 3, "crashed": 3, "partial": 4, "aborted": 5}
@@ -48,12 +50,18 @@ def list_sessions(
     return Listing(found[: limit or None], more=0 < limit < len(found))
 
 
-def read_fold(prefix: str) -> str:
-    """The fold, or a line on what the session is doing if it has none yet."""
+def read_fold(prefix: str, *, wait: str = "`sidecar wait {id}`") -> str:
+    """The fold, or while there is none, a line on what the session is doing and how to `wait` for it."""
     session = get_session(prefix)
     return open_store().fold(session.id) or (
-        f"Session {session.id} is still running ({session.activity}). `sidecar wait {session.id}` prints its fold."
+        f"Session {session.id} is still running ({one_line(session.activity or '')})."
+        f" {wait.format(id=session.id)} gives its fold."
     )
+
+
+def read_status(prefix: str) -> dict[str, Any]:
+    session = get_session(prefix)
+    return session.as_json() | {"elapsed": duration(session.elapsed_seconds(time.time()))}
 
 
 def exit_code(*sessions: Session) -> int:

@@ -1,6 +1,7 @@
-"""The commands that start a run: start, council, resume and continue."""
+"""The commands that start a run: start, council, resume and continue. Each class is a group of their options."""
 
 from collections.abc import Callable
+from inspect import Parameter, Signature
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -12,118 +13,117 @@ if TYPE_CHECKING:
     from sidecar.core.commands.start import Launch
 
 
-def start(
-    context: typer.Context,
-    prompt: o.Prompt = None,
-    prompt_file: o.PromptFile = None,
-    files: o.Files = None,
-    model: o.Model = None,
-    headless: o.Headless = False,
-    agent: o.Agent = None,
-    thinking: o.Thinking = None,
-    summary_length: o.SummaryLength = None,
-    timeout: o.Timeout = None,
-    max_cost: o.MaxCost = None,
-    context_turns: o.ContextTurns = None,
-    context_since: o.ContextSince = None,
-    context_max_tokens: o.ContextTokens = None,
-    no_context: o.NoContext = False,
-    session_id: o.SessionId = None,
-    session_dir: o.SessionDir = None,
-    cowork_process: o.CoworkProcess = None,
-    client: o.Client = None,
-    mcp: o.Mcp = None,
-    mcp_config: o.McpConfig = None,
-    no_mcp: o.NoMcp = False,
-    exclude_mcp: o.ExcludeMcp = None,
-    isolate: Annotated[bool, typer.Option("--isolate", help="Work on a private copy of the project.")] = False,
-    no_sandbox: o.NoSandbox = False,
-    engine: o.Engine = None,
-    position: Annotated[str | None, typer.Option(metavar="SIDE", help="The window: right, left or center.")] = None,
-    cwd: o.Cwd = None,
-    dry_run: o.DryRun = False,
-    detach: o.Detach = False,
-    as_json: o.Json = False,
-) -> None:
+class _Prompt:
+    prompt: o.Prompt = None
+
+
+class _Files:
+    prompt_file: o.PromptFile = None
+    files: o.Files = None
+
+
+class _Driver:
+    model: o.Model = None
+    agent: o.Agent = None
+    headless: o.Headless = False
+
+
+class _Limits:
+    timeout: o.Timeout = None
+    max_cost: o.MaxCost = None
+
+
+class _Budget:
+    context_turns: o.ContextTurns = None
+    context_max_tokens: o.ContextTokens = None
+
+
+class _Fork:
+    context_since: o.ContextSince = None
+    no_context: o.NoContext = False
+    session_id: o.SessionId = None
+    session_dir: o.SessionDir = None
+    cowork_process: o.CoworkProcess = None
+    thinking: o.Thinking = None
+    summary_length: o.SummaryLength = None
+    client: o.Client = None
+    cwd: o.Cwd = None
+    no_sandbox: o.NoSandbox = False
+    no_mcp: o.NoMcp = False
+    exclude_mcp: o.ExcludeMcp = None
+
+
+class _StartOnly:
+    mcp: o.Mcp = None
+    mcp_config: o.McpConfig = None
+    isolate: Annotated[bool, typer.Option("--isolate", help="Work on a private copy of the project.")] = False
+    engine: o.Engine = None
+    position: Annotated[str | None, typer.Option(metavar="SIDE", help="The window: right, left or center.")] = None
+
+
+class _Council:
+    models: Annotated[list[str], typer.Option("--models", metavar="A,B,C", help="From 2 to 8 aliases or models.")]
+    agent: Annotated[str | None, typer.Option(metavar="NAME", help="plan (default), build or your own.")] = None
+    no_cross_check: Annotated[bool, typer.Option("--no-cross-check", help="Skip the members' check.")] = False
+    headless: Annotated[bool, typer.Option("--no-ui", "--headless", hidden=True)] = True
+
+
+class _Earlier:
+    session: o.Id
+    cwd: o.AnyCwd = None
+
+
+class _Rehearsal:
+    dry_run: o.DryRun = False
+
+
+class _Output:
+    detach: o.Detach = False
+    as_json: o.Json = False
+
+
+def _taking(*groups: type) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command the groups' fields as its signature, which is where Typer looks for options."""
+
+    def declare(command: Any) -> Any:
+        command.__signature__ = Signature(
+            [
+                Parameter(name, Parameter.KEYWORD_ONLY, default=getattr(group, name, Parameter.empty), annotation=kind)
+                for group in groups
+                for name, kind in group.__annotations__.items()
+            ]
+        )
+        command.__annotations__ = {}  # Typer would prefer these to the signature's.
+        return command
+
+    return declare
+
+
+@_taking(_Prompt, _Files, _Driver, _Limits, _Budget, _Fork, _StartOnly, _Rehearsal, _Output)
+def start(**given: Any) -> None:
     """Fork the conversation to a model, let it work, and print the fold."""
-    _start(**context.params)
+    _start(**given)
 
 
-def council(
-    context: typer.Context,
-    models: Annotated[list[str], typer.Option("--models", metavar="A,B,C", help="From 2 to 8 aliases or models.")],
-    prompt: o.Prompt = None,
-    prompt_file: o.PromptFile = None,
-    files: o.Files = None,
-    agent: Annotated[str | None, typer.Option(metavar="NAME", help="plan (default), build or your own.")] = None,
-    no_cross_check: Annotated[bool, typer.Option("--no-cross-check", help="Skip the members' check.")] = False,
-    thinking: o.Thinking = None,
-    summary_length: o.SummaryLength = None,
-    timeout: o.Timeout = None,
-    max_cost: o.MaxCost = None,
-    context_turns: o.ContextTurns = None,
-    context_since: o.ContextSince = None,
-    context_max_tokens: o.ContextTokens = None,
-    no_context: o.NoContext = False,
-    session_id: o.SessionId = None,
-    session_dir: o.SessionDir = None,
-    cowork_process: o.CoworkProcess = None,
-    client: o.Client = None,
-    no_mcp: o.NoMcp = False,
-    exclude_mcp: o.ExcludeMcp = None,
-    no_sandbox: o.NoSandbox = False,
-    headless: Annotated[bool, typer.Option("--no-ui", "--headless", hidden=True)] = True,
-    cwd: o.Cwd = None,
-    dry_run: o.DryRun = False,
-    detach: o.Detach = False,
-    as_json: o.Json = False,
-) -> None:
+@_taking(_Council, _Prompt, _Files, _Limits, _Budget, _Fork, _Rehearsal, _Output)
+def council(**given: Any) -> None:
     """Ask several models at once, have them check each other, and print one fold."""
-    _start(**context.params)
+    _start(**given)
 
 
-def continue_(
-    context: typer.Context,
-    continues_from: o.Id,
-    prompt: o.Prompt = None,
-    prompt_file: o.PromptFile = None,
-    files: o.Files = None,
-    model: o.Model = None,
-    agent: o.Agent = None,
-    headless: o.Headless = False,
-    timeout: o.Timeout = None,
-    max_cost: o.MaxCost = None,
-    context_turns: o.ContextTurns = None,
-    context_max_tokens: o.ContextTokens = None,
-    cwd: o.AnyCwd = None,
-    dry_run: o.DryRun = False,
-    detach: o.Detach = False,
-    as_json: o.Json = False,
-) -> None:
+@_taking(_Earlier, _Prompt, _Files, _Driver, _Limits, _Budget, _Rehearsal, _Output)
+def continue_(*, session: str, **given: Any) -> None:
     """Start a new session with an old one as its background."""
-    _start(**context.params)
+    _start(continues_from=session, **given)
 
 
-def resume(
-    session: o.Id,
-    prompt: o.Prompt = None,
-    model: o.Model = None,
-    agent: o.Agent = None,
-    headless: o.Headless = False,
-    timeout: o.Timeout = None,
-    max_cost: o.MaxCost = None,
-    cwd: o.AnyCwd = None,
-    detach: o.Detach = False,
-    as_json: o.Json = False,
-) -> None:
+@_taking(_Earlier, _Prompt, _Driver, _Limits, _Output)
+def resume(*, session: str, cwd: str | None, detach: bool, as_json: bool, **given: Any) -> None:
     """Let an ended session go on, with its whole history."""
     from sidecar.core.commands.options import ResumeOptions
     from sidecar.core.commands.resume import resume
 
-    options = ResumeOptions(
-        prompt=prompt, model=model, agent=agent, headless=headless, timeout=timeout, max_cost=max_cost
-    )
-    _launch(lambda: resume(session, options, "cli"), None, detach, as_json)
+    _launch(lambda: resume(session, ResumeOptions(**given), "cli"), None, detach, as_json)
 
 
 def _start(

@@ -44,8 +44,5 @@ def fold(session: o.Id, as_json: o.Json = False, cwd: o.AnyCwd = None) -> None:
 def abort(session: o.Id, cwd: o.AnyCwd = None) -> None:
     """Stop a session now, with all that it started."""
     from sidecar.core.commands.steer import abort
-    from sidecar.core.queries.sessions import get_session
 
-    before = get_session(session)
-    after = abort(before.id, "cli")
-    result(f"Session {after.id} {'is' if before.running else 'had already ended:'} {after.status}.")
+    result(abort(session, "cli").text)

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from sidecar.core.clock import epoch
 from sidecar.core.commands import changes, steer
 from sidecar.core.commands.options import ResumeOptions, StartOptions
 from sidecar.core.commands.resume import resume as resume_session
@@ -19,9 +18,8 @@ from sidecar.core.queries.diff import read_diff
 from sidecar.core.queries.follow import follow
 from sidecar.core.queries.guide import guide as read_guide
 from sidecar.core.queries.pages import page_of
-from sidecar.core.queries.sessions import get_session, list_sessions, read_fold
-from sidecar.core.session import Session
-from sidecar.core.text import duration, one_line
+from sidecar.core.queries.sessions import get_session, list_sessions, read_fold, read_status
+from sidecar.core.text import one_line
 from sidecar.frontends.gui.launch import open_own_window, open_wizard
 from sidecar.frontends.mcp import arguments as a
 
@@ -87,21 +85,19 @@ def wait(given: a.Wait, call: Call) -> str:
         if time.monotonic() >= deadline:
             break
     ended = [session for session in progress.sessions if not session.running]
-    folds = [_paged(read_fold(session.id), session.id, "summary", shared_by=len(ended)) for session in ended]
-    return "\n\n".join([*folds, *map(_still_running, running)])
+    texts = (_paged(_fold(each.id), each.id, "summary", shared_by=len(ended) or 1) for each in (*ended, *running))
+    return "\n\n".join(texts)
 
 
-def _still_running(session: Session) -> str:
-    return (
-        f"Session {session.id} is still running ({one_line(session.activity or '')}). Call sidecar_wait for its fold."
-    )
+def _fold(session_id: str) -> str:
+    return read_fold(session_id, wait="sidecar_wait")
 
 
 def read(given: a.Read, call: Call) -> str:
     session = get_session(given.task_id)
     match given.mode:
         case "summary":
-            text = _still_running(session) if session.running else read_fold(session.id)
+            text = _fold(session.id)
         case "conversation":
             text = read_conversation(session.id)
         case "metadata":
@@ -120,9 +116,7 @@ def _paged(text: str, session_id: str, mode: str, offset: int = 0, shared_by: in
 
 
 def status(given: a.Task, call: Call) -> str:
-    session = get_session(given.task_id)
-    ended = epoch(session.completed_at) if session.completed_at else time.time()
-    return _json(session.as_json() | {"elapsed": duration(ended - epoch(session.resumed_at or session.created_at))})
+    return _json(read_status(given.task_id))
 
 
 def list_(given: a.List, call: Call) -> str:
@@ -141,10 +135,8 @@ def send(given: a.Send, call: Call) -> str:
 
 
 def abort(given: a.Task, call: Call) -> str:
-    before = get_session(given.task_id)
-    after = steer.abort(before.id, "mcp")
-    message = "It has stopped." if before.running else "It had already ended, and was left as it is."
-    return _json({"taskId": after.id, "status": after.status, "message": f"{message} sidecar_read gives its fold."})
+    session, text = steer.abort(given.task_id, "mcp")
+    return _json({"taskId": session.id, "status": session.status, "message": f"{text} sidecar_read gives its fold."})
 
 
 def apply(given: a.Apply, call: Call) -> str:

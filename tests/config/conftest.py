@@ -3,7 +3,6 @@ import json
 import pytest
 
 from sidecar.core import paths
-from tests.support.provider import Provider
 
 
 @pytest.fixture
@@ -23,12 +22,6 @@ def save(home):
                 file.write_bytes(content.encode() if isinstance(content, str) else content)
 
     return write
-
-
-@pytest.fixture
-def server():
-    with Provider() as provider:
-        yield provider
 
 
 @pytest.fixture

@@ -17,10 +17,10 @@ FLASH = {
 
 
 @pytest.fixture
-def openrouter(server, export):
-    export(server.environment("openrouter"))
-    server.catalogues["openrouter"] = [FLASH, {"id": "lab/auto", "pricing": {"prompt": "-1", "completion": "-1"}}]
-    return server
+def openrouter(provider, export):
+    export(provider.environment("openrouter"))
+    provider.catalogues["openrouter"] = [FLASH, {"id": "lab/auto", "pricing": {"prompt": "-1", "completion": "-1"}}]
+    return provider
 
 
 def test_a_retired_id_falls_to_the_next_with_the_catalogues_facts(openrouter):
@@ -59,14 +59,14 @@ def test_a_damaged_cache_is_ignored(openrouter):
     assert resolve_model("gemini").model_id == "~google/gemini-flash-latest"
 
 
-def test_each_provider_tells_its_windows_in_its_own_way(server, export):
-    export(server.environment("google", "anthropic", "ollama", "lmstudio"))
-    server.catalogues.update(
+def test_each_provider_tells_its_windows_in_its_own_way(provider, export):
+    export(provider.environment("google", "anthropic", "ollama", "lmstudio"))
+    provider.catalogues.update(
         google=[{"name": "models/a", "inputTokenLimit": 1001}],
         anthropic=[{"id": "a", "max_input_tokens": 1002}],
         ollama=["a:latest", "b:7b"],
     )
-    server.pages.update(
+    provider.pages.update(
         {
             "/ollama/api/ps": {"models": [{"name": "a:latest", "context_length": 1003}]},
             "/ollama/api/show": {"parameters": "top_k 4\nnum_ctx   1004", "capabilities": ["vision"]},
@@ -108,13 +108,15 @@ def test_published_prices_fill_in_local_models_are_free_and_unknown_is_not_zero(
 
 
 @pytest.mark.parametrize("name", ["openrouter", "google", "openai", "anthropic", "deepseek"])
-def test_a_key_is_checked_where_it_will_be_used(server, save, name):
-    save(env="\n".join(f"{key}={value}" for key, value in server.environment(name).items() if key.endswith("URL")))
-    assert check_key(name, server.keys[name]).verdict == "valid"
+def test_a_key_is_checked_where_it_will_be_used(provider, save, name):
+    save(env="\n".join(f"{key}={value}" for key, value in provider.environment(name).items() if key.endswith("URL")))
+    assert check_key(name, provider.keys[name]).verdict == "valid"
     wrong = check_key(name, "mistyped")
     assert wrong.verdict == "invalid" and "mistyped" not in wrong.message
-    server.balance = 0
-    assert check_key(name, server.keys[name]).verdict == ("unfunded" if name in ("openrouter", "deepseek") else "valid")
+    provider.balance = 0
+    assert check_key(name, provider.keys[name]).verdict == (
+        "unfunded" if name in ("openrouter", "deepseek") else "valid"
+    )
 
 
 def test_a_providers_fault_is_no_verdict_on_the_key(openrouter):

@@ -35,7 +35,8 @@ def test_two_calls_give_the_fold(server, provider, project):
     assert "second" in status["elapsed"]
     assert [row["id"] for row in server.json("list", status="completed", search="tax")] == [task]
     assert server.json("list", status="running") == []
-    assert server.json("abort", taskId=task)["status"] == "complete"
+    aborted = server.json("abort", taskId=task)
+    assert aborted["status"] == "complete" and "had already ended" in aborted["message"]
 
 
 def test_a_failed_session_shows_as_failed(server, provider):
@@ -50,6 +51,7 @@ def test_a_wait_gives_the_folds_that_are_ready_and_a_line_for_the_rest(server, p
     answer = server("wait", taskIds=[slow, quick], seconds=0.2)
     assert f"Session: {quick}" in answer and f"Session {slow} is still running" in answer
     assert "sidecar_wait" in server("read", taskId=slow)
+    assert server("read", taskId=slow).endswith("sidecar_wait gives its fold.")
     assert server.json("abort", taskId=slow)["status"] == "aborted"
 
 

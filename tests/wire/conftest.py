@@ -2,14 +2,7 @@ import asyncio
 
 import pytest
 
-from tests.support.provider import Provider
 from tests.wire.talk import MODELS, Talk
-
-
-@pytest.fixture
-def provider():
-    with Provider() as provider:
-        yield provider
 
 
 @pytest.fixture
