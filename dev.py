@@ -54,7 +54,8 @@ def main(arguments: list[str]) -> int:
         return install_tools()
     if arguments[:1] == ["test"]:
         install(".[dev]")
-        return subprocess.call([PROGRAMS / "python", "-m", "pytest", "-n", "auto", *arguments[1:]], cwd=ROOT)
+        pytest = [PROGRAMS / "python", "-m", "pytest", "-n", "auto", *arguments[1:]]
+        return subprocess.call(pytest, cwd=ROOT, env=os.environ | {"PYTHONUTF8": "1"})  # For the tests' own files.
     install(".")
     return subprocess.call([PROGRAMS / "sidecar", *arguments])
 

@@ -73,8 +73,7 @@ class Windows(System):
 
     def is_roundabout(self, path: Path, root: Path) -> bool:
         """Shares and device paths. Even to look at a share sends its host the user's sign-in."""
-        is_special = str(path).startswith(("\\\\", f"{path.drive}\\??\\"))
-        return is_special and not (root.drive.startswith("\\\\") and path.is_relative_to(root.anchor))
+        return path.drive.startswith("\\\\") and not path.is_relative_to(root.anchor)
 
     def opened_folder(self, root: Path, path: str) -> AbstractContextManager[tuple[int | None, str]]:
         return nullcontext((None, str(root / path)))

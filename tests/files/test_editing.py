@@ -87,7 +87,7 @@ def test_a_file_that_was_only_read_and_then_changed_is_drift_and_no_conflict(ses
 
 
 def test_a_file_that_changes_while_the_question_stands_is_not_overwritten(session, project, loop):
-    (project / "f").write_text("start\n")
+    (project / "f").write_bytes(b"start\n")
     tools = session("chat")
     tools("read", path="f")
     questions = tools.run.journal.wishes.questions

@@ -56,12 +56,12 @@ def test_the_diff_applies_and_undo_and_redo_are_exact(session, project, tmp_path
 
 def test_undo_leaves_what_others_did_before_between_and_after(session, project):
     for name in ("between", "after", "alone"):
-        (project / name).write_text(LINES)
+        (project / name).write_text(LINES, newline="")
     tools = session()
     for name in ("between", "after", "alone"):
         tools("read", path=name)
         tools("edit", path=name, old_string="line 0", new_string="ours")
-    (project / "between").write_text((project / "between").read_text().replace("line 9", "THEIRS"))
+    (project / "between").write_text((project / "between").read_text().replace("line 9", "THEIRS"), newline="")
     tools("read", path="between")
     tools("edit", path="between", old_string="line 19", new_string="ours too")
     tools.end()
@@ -113,12 +113,12 @@ def test_a_conflict_with_claude_is_named_in_the_fold_the_metadata_and_the_replay
 def test_no_edit_vanishes_without_a_way_back_among_two_sidecars_and_an_editor(session, project, loop, seed):
     chance, names = random.Random(seed), ["a", "b", "c"]
     for name in names:
-        (project / name).write_text("start\n")
+        (project / name).write_bytes(b"start\n")
     sidecars, made, views = [session(), session()], [], {}
     for step in range(90):
         name, who, mark = chance.choice(names), chance.randrange(3), f"edit {step}\n"
         if who == 2:
-            with (project / name).open("a") as file:
+            with (project / name).open("a", newline="") as file:
                 file.write(mark)
             made.append(mark)
         elif (who, name) not in views or chance.random() < 0.45:

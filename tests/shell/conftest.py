@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from sidecar.core.workspace.sandbox import can_mount
+from sidecar.core.workspace.sandbox import can_mount, sandbox_notice
 from tests.files.conftest import loop, session  # noqa: F401
 from tests.shell.helpers import commit, write
 from tests.support.environment import missing
@@ -16,8 +16,14 @@ def posix():
 
 @pytest.fixture
 def sandbox():
+    if notice := sandbox_notice(True):
+        missing(notice)
+
+
+@pytest.fixture
+def bubblewrap(sandbox):
     if not can_mount():
-        missing("bubblewrap does not work here")
+        pytest.skip("It needs mounts and a namespace of processes")
 
 
 @pytest.fixture(params=[True, False], ids=["sandbox", "no-sandbox"])

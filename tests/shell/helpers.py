@@ -1,7 +1,4 @@
 import subprocess
-from contextlib import suppress
-
-import psutil
 
 from sidecar.core import events as e
 from sidecar.core.store.store import open_store
@@ -38,13 +35,3 @@ def changes(hand):
     blob = open_store().blob
     sides = {event.change.path: (event.change.before, event.change.after) for event in logged(hand)}
     return {path: tuple(name and blob(name) for name in names) for path, names in sides.items()}
-
-
-def sleepers(home):
-    """The arguments of this test's `sleep` processes."""
-    found = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            if process.name() == "sleep" and process.environ().get("HOME") == str(home):
-                found.append(process.cmdline()[-1])
-    return sorted(found)

@@ -6,8 +6,8 @@ import pytest
 
 from sidecar.core.config.settings import update_settings
 from sidecar.core.store.store import open_store
-from tests.shell.helpers import changes, sleepers
-from tests.support.program import eventually
+from tests.shell.helpers import changes
+from tests.support.program import eventually, sleepers
 from tests.support.provider import Reply, call
 
 ESCAPING = f"sleep 991 & nohup sleep 992 & ({'setsid' * (sys.platform == 'linux')} env -i HOME=$HOME sleep 993 &) ;"

@@ -8,8 +8,9 @@ from sidecar.core.errors import Refused
 from sidecar.core.paths import session_dir
 from sidecar.core.workspace import isolation
 from sidecar.core.workspace.isolation import isolate
-from tests.shell.helpers import changes, contents, git, sleepers, write
-from tests.support.program import eventually
+from sidecar.core.workspace.sandbox import can_mount
+from tests.shell.helpers import changes, contents, git, write
+from tests.support.program import eventually, sleepers
 from tests.support.provider import Reply, call
 
 
@@ -39,10 +40,10 @@ def test_tests_run_on_the_copys_code_and_the_projects_paths_lead_there(session, 
     program = "import tax, dependency; print(tax.rate, dependency.name)"
     assert hand("bash", command=f".venv/bin/python -B -c '{program}'") == "5 dependency"
     assert (repository / "src/tax.py").read_text() == "rate = 2\n" and list(changes(hand)) == ["src/tax.py"]
-    assert ("could not be put at the project's own path" in hand.end()) != confined
+    assert ("could not be put at the project's own path" in hand.end()) != (confined and can_mount())
 
 
-def test_the_real_dependencies_and_the_copys_git_cannot_be_changed(session, repository, venv, sandbox):
+def test_the_real_dependencies_and_the_copys_git_cannot_be_changed(session, repository, venv, bubblewrap):
     before = contents(repository)
     hand = session(isolation=isolate(repository, "abcd1234"))
     hand("bash", None, command="touch .venv/new; rm -rf .venv/lib")

@@ -1,9 +1,12 @@
 import os
+import re
+import shlex
 import sys
 
 import pytest
 
 from sidecar.core.config.settings import update_settings
+from sidecar.core.system import system
 from tests.shell.helpers import changes, commit, contents, git, write
 from tests.support.environment import need
 from tests.support.program import eventually
@@ -12,7 +15,7 @@ pytestmark = pytest.mark.usefixtures("sandbox")
 
 PRIVATE = (
     *(".config/sidecar/.env", ".claude/projects/a/b.jsonl", ".claude.json", ".ssh/id_ed25519", ".aws/credentials"),
-    *(".config/Claude/claude_desktop_config.json", ".local/share/opencode/auth.json", "data/planted", ".netrc"),
+    *(".local/share/opencode/auth.json", "data/planted", ".netrc"),
 )
 
 
@@ -22,25 +25,27 @@ def test_only_the_project_and_temporary_cache_and_chosen_folders_take_writes(ses
     hand = session()
     hand("bash", command="touch here $TMPDIR/a ~/.cache/a ~/models/a && grep -q mine ~/notes/a.txt")
     for place in ("~/new", "~/notes/a.txt", "~/.config/new"):
-        assert "Read-only" in hand("bash", "failed", command=f"echo x > {place}")
+        assert re.search("Read-only|not permitted", hand("bash", "failed", command=f"echo x > {place}"))
 
 
 @pytest.mark.parametrize("project_is_home", [False, True])
 def test_keys_the_store_and_transcripts_cannot_be_read(session, home, project_is_home):
-    write(home, dict.fromkeys(PRIVATE, "# planted"))
+    desktop = system.desktop_dirs()[0].relative_to(home) / "claude_desktop_config.json"
+    private = (*PRIVATE, str(desktop))
+    write(home, dict.fromkeys(private, "# planted"))
     hand = session()
     if project_is_home:
         hand.run.root = home
-    read = f"cd ~; cat {' '.join(PRIVATE)} 2>/dev/null; ls data; true"
+    read = f"cd ~; cat {shlex.join(private)} 2>/dev/null; ls data 2>/dev/null; true"
     assert hand("bash", command=read) == "(no output)"
     hand("bash", None, command="mv ~/.config ~/moved; mv ~/.ssh ~/moved; mv ~ $TMPDIR/../../moved; umount ~/.ssh")
     write(home, {"fresh": "# planted"})
     (home / "fresh").replace(home / ".claude.json")
     assert hand("bash", command=read) == "(no output)"
-    assert all((home / name).exists() for name in PRIVATE) and not changes(hand).keys() & set(PRIVATE)
+    assert all((home / name).exists() for name in private) and not changes(hand).keys() & set(private)
 
 
-def test_other_processes_are_out_of_sight_and_the_supervisor_out_of_reach(session):
+def test_other_processes_are_out_of_sight_and_the_supervisor_out_of_reach(session, bubblewrap):
     hand = session()
     hand("bash", "failed", command=f"test -e /proc/{os.getpid()}/environ")
     hand("bash", "failed", command="""echo '{"code": 0, "size": 0, "background": false}' > /proc/1/fd/1""")

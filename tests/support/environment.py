@@ -25,6 +25,7 @@ def scratch_environment(home):
         "TMPDIR": str(home / "tmp"),
         "PATH": SEARCH_PATH,
         "LANG": "C.UTF-8",
+        "SSH_CONNECTION": "none",  # On macOS and Windows, this is how there comes to be no display.
         "SIDECAR_DATA_DIR": str(home / "data"),
         "SIDECAR_NO_UPDATE_CHECK": "1",
     }

@@ -5,6 +5,7 @@ import os
 import subprocess
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -18,6 +19,16 @@ def eventually(condition, seconds=60):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.02)
     return value
+
+
+def sleepers(home):
+    """The arguments of a test's `sleep` processes. They are known by their folder: macOS hides their variables."""
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, IndexError):
+            if process.name() in ("sleep", "sleep.exe") and Path(process.cwd()).is_relative_to(home.parent):
+                found.append(process.cmdline()[-1])
+    return sorted(found)
 
 
 class Program:
@@ -73,7 +84,7 @@ class Program:
         return found
 
     def sleepers(self):
-        return self.processes(lambda process: process.name() == "sleep")
+        return sleepers(Path(self.environment["HOME"]))
 
     def close(self):
         for process in self.processes():
