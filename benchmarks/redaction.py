@@ -39,6 +39,8 @@ def samples() -> Iterator[tuple[str, str]]:
     yield "Python source", code
     pages = (code[start : start + 2000] for start in range(0, SIZE, 2000))
     yield "a secret every 2 kB", "".join(f"{page}\nAPI_KEY=k{noise(generator, 32)}\n" for page in pages)
+    record = '{{"id": {0}, "name": "Item {0}", "sort_key": "item-{0}", "price": 12.5, "tags": ["sale", "new"]}}\n'
+    yield "records, each with a harmless key", "".join(map(record.format, range(SIZE // 100)))
     yield "base64", noise(generator, SIZE)
     for unit in REPEATED:
         yield f"{unit!r} repeated", unit * (SIZE // len(unit))

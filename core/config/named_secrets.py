@@ -76,7 +76,7 @@ def _assigned_secret(text: str, view: bytes, match: re.Match[bytes]) -> Span | N
     escaped = view.endswith(b"\\", 0, name_start)
     name = text[name_start + escaped : match.start("name_end")]
     role = named(name)
-    if role is None:
+    if role is None or (role == "key" and not name.isupper()):
         return None
     form = match.lastgroup or ""
     start, end = match.span(form)
@@ -96,7 +96,7 @@ def _assigned_secret(text: str, view: bytes, match: re.Match[bytes]) -> Span | N
     ends_line = view[end : end + 2].lstrip(b"\r")[:1] in (b"", b"\n") or view.startswith(b"\\n", end)
     env_style = match["sign"] == b"=" and (name.isupper() or starts_line or view.endswith(b"export ", 0, name_start))
     env_style = env_style or bool(match["pair"] and name.isupper())
-    if env_style and (role != "key" or (name.isupper() and "_" in name)):
+    if env_style and (role != "key" or "_" in name):
         secret = _is_env_value(name, value, password=role == "password")
     elif role == "password" and name.isupper() and value.isalpha() and value.islower():
         secret = "pass" not in value and value not in ("bytes", "bool", "boolean", "number", "text")
@@ -107,7 +107,7 @@ def _assigned_secret(text: str, view: bytes, match: re.Match[bytes]) -> Span | N
     elif role != "key":
         secret = looks_like(role, value)
     else:
-        secret = len(value) >= 24 and name.isupper() and looks_random(value)
+        secret = len(value) >= 24 and looks_random(value)
     return (start, start + len(value)) if secret else None
 
 
