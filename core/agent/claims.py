@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from sidecar.core import events as e
-from sidecar.core.agent.command_line import commands_in
+from sidecar.core.agent.mentions import background_part, may_write
 from sidecar.core.agent.run import Run
 from sidecar.core.clock import epoch
 from sidecar.core.projections.terms import fork_of
@@ -19,26 +19,13 @@ if TYPE_CHECKING:
 
 CLAUDE = "Claude"
 _SLACK_SECONDS = 0.05
-_READER = re.compile(r"(?:cd|cat|head|tail|grep|rg|ls|wc|diff|echo|pytest|git (?:log|diff|show|blame|status))\b")
 
 
 class Claim(NamedTuple):
     who: str
-    is_ours: bool = False  # This session's own undo, or a parent or subagent of it.
+    is_ours: bool = False  # This session's own undo or background command, or a parent or subagent of it.
     is_exact: bool = False  # It names the very content that the file now has.
-
-
-def names_file(command: str, file: Path, folder: Path) -> bool:
-    """By its whole path, or by that from the working folder or from one that the command changes to."""
-    starts = [folder, *(folder / name.strip("'\"") for name in re.findall(r"\bcd\s+([^\s;&|)]+)", command))]
-    names = [file, *(file.relative_to(start) for start in starts if file.is_relative_to(start))]
-    return any(
-        re.search(rf"(?<![\w./-])(?:\./)?{re.escape(name.as_posix())}(?![\w/-]|\.\w)", command) for name in names
-    )
-
-
-def _only_reads(line: str) -> bool:
-    return not re.search(r">(?!&|\s*/dev/null)", line) and all(map(_READER.match, commands_in(line)))
+    is_done: bool = False  # The call that claims it has ended, and is not, say, waiting for the user's permission.
 
 
 class Claims:
@@ -55,7 +42,15 @@ class Claims:
             self._logged[since] = dict(self._changes_since(since))
         if session := self._logged[since].get((target, fingerprint)):
             return Claim(f"sidecar {session.id}", self._top(session) == self._top(self._run.journal.session), True)
-        return Claim(CLAUDE) if self._claude_touched(target, epoch(since) - _SLACK_SECONDS) else None
+        if ends := self._claudes_calls(target, epoch(since) - _SLACK_SECONDS):
+            return Claim(CLAUDE, is_done=any(ends))
+        return Claim("its own command", is_ours=True) if may_write(self._background, target, self._run.root) else None
+
+    @cached_property
+    def _background(self) -> str:
+        replies = (record.event for record in self._run.journal.records if isinstance(record.event, e.ModelReplied))
+        lines = (call.arguments.get("command") for reply in replies for call in reply.calls if call.name == "bash")
+        return "\n".join(background_part(line) for line in lines if isinstance(line, str) and "&" in line)
 
     def _changes_since(self, since: str) -> Iterator[tuple[tuple[Path, str | None], Session]]:
         for session in self._store.active_since(since):
@@ -78,11 +73,12 @@ class Claims:
         parent = self._run.fork.context.parent
         return activity_since(parent) if parent and not self._run.fork.isolation else Activity()
 
-    def _claude_touched(self, target: Path, since: float) -> bool:
+    def _claudes_calls(self, target: Path, since: float) -> list[float | None]:
+        """When each that may have changed it ended."""
         edits = (edit for edit in self._activity.edits if (edit.finished or time.time()) >= since)
-        commands = (command.text for command in self._activity.commands if (command.finished or time.time()) >= since)
-        return any(edit.path.resolve() == target for edit in edits) or any(
-            names_file(command, target, self._run.root)
-            and not (_only_reads(command) or re.search(r"\bsidecar\s", command))
+        commands = (command for command in self._activity.commands if (command.finished or time.time()) >= since)
+        return [edit.finished for edit in edits if edit.path.resolve() == target] + [
+            command.finished
             for command in commands
-        )
+            if may_write(command.text, target, self._run.root) and not re.search(r"\bsidecar\s", command.text)
+        ]

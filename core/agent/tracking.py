@@ -1,6 +1,7 @@
 """Logging the files that a command changes, by comparing the working folder before and after."""
 
 import asyncio
+import filecmp
 import secrets
 import shutil
 import time
@@ -11,7 +12,8 @@ from functools import partial
 from pathlib import Path
 
 from sidecar.core import events as e
-from sidecar.core.agent.claims import Claims, names_file
+from sidecar.core.agent.claims import Claims
+from sidecar.core.agent.mentions import may_write
 from sidecar.core.agent.observe import stranded_placeholders
 from sidecar.core.agent.run import Run
 from sidecar.core.clock import now
@@ -114,14 +116,18 @@ class Tracker:
     def _log(
         self, claims: Claims, call_id: str, command: str, since: str, is_brief: bool, moves: Sequence[Move]
     ) -> None:
-        events, blobs = list[e.Event](), list[bytes]()
+        events, blobs, root = list[e.Event](), list[bytes](), self._run.root
+        named = {move.path for move in moves if may_write(command, root / move.path, root)}
+        # A file that moved is one change, and undo must take back both its ends or neither.
+        arrived = {move.after.data for move in moves if move.path in named and move.after and not move.before}
+        named |= {move.path for move in moves if move.before and not move.after and move.before.data in arrived}
         with files_lock():  # So another sidecar's write is in its log by now.
             for move in moves:
-                change, is_named = move.change, names_file(command, self._run.root / move.path, self._run.root)
+                change, is_named = move.change, move.path in named
                 claim = claims.on(move.path, change.after, since)
-                if claim and (claim.is_exact or not is_named):
+                if claim and (claim.is_exact or (claim.is_done and not is_named)):
                     continue
-                is_certain = not claim and (is_brief or is_named or self._run.fork.isolation)
+                is_certain = (not claim or claim.is_ours) and (is_brief or is_named or self._run.fork.isolation)
                 events += self._changed_beforehand(claims, move.path, change.before)
                 events.append(e.FileChanged(change=change, by="shell", call_id=call_id, doubtful=not is_certain))
                 events += stranded_placeholders(move)
@@ -145,17 +151,26 @@ class Tracker:
         shutil.rmtree(self._scratch, ignore_errors=True)
 
 
-def log_unseen_changes(store: Store, session_id: str, actor: Actor) -> None:
-    """Log what an isolated session's copy has and its log lacks: the work of a background or crashed command."""
-    isolation = fork_of(store.records(session_id, only=[e.Forked])).isolation
-    if not (isolation and (origin := Copy.of(isolation).origin).joinpath(SAVED_LOOK).exists()):
-        return
+def log_unseen_changes(store: Store, session_id: str, actor: Actor) -> list[Path]:
+    """Log what an isolated session's copy has and its log lacks: the work of a background or crashed command.
+
+    Returns the changed files that the log cannot hold, unless the project has them as they are.
+    """
+    fork = fork_of(store.records(session_id, only=[e.Forked]))
+    if not (fork.isolation and (origin := Copy.of(fork.isolation).origin).joinpath(SAVED_LOOK).exists()):
+        return []
     events = (record.event for record in file_records(store, session_id))
     logged = {event.change.path: event.change for event in events if isinstance(event, e.FileChanged)}
-    with closing(Snapshots(Path(isolation.folder), origin)) as snapshots:
+    folder, unkept = Path(fork.isolation.folder), []
+    with closing(Snapshots(folder, origin)) as snapshots:
         for move in snapshots.moves(snapshots.look()):
-            if isinstance(move, Move) and (last := logged.get(move.path)):
+            if isinstance(move, str):
+                unkept.append(move)
+                continue
+            if last := logged.get(move.path):
                 move = move._replace(before=Move.load(last, store.blob).after)
-            if isinstance(move, Move) and not is_same(move.before, move.after):
+            if not is_same(move.before, move.after):
                 with store.writing(session_id, actor, str) as writer:
                     writer.append(e.FileChanged(change=move.change, by="shell", call_id=""), blobs=move.blobs)
+    _, differing, unmatched = filecmp.cmpfiles(folder, fork.project, unkept)
+    return [folder / path for path in (*differing, *unmatched) if (folder / path).exists()]

@@ -38,7 +38,7 @@ def undo(prefix: str, actor: Actor, *, include_doubtful: bool = False) -> Outcom
         if moves or clashes:
             _carry_out(store, session, actor, moves, e.ChangesUndone(changes=_of(moves), clashes=clashes, left=left))
     lines = [
-        *(f"Took back {one_line(move.path, 300)}" for move in moves),
+        *(f"Took back {one_line(move.path, 300)}" + " by deleting it" * (move.after is None) for move in moves),
         *(f"Clash, left as it is: {one_line(clash, 400)}" for clash in clashes),
         *(
             f"Left a change to {one_line(path, 300)} that may be someone else's; --doubtful takes it back"
@@ -72,19 +72,21 @@ def apply(prefix: str, actor: Actor) -> Outcome:
             raise Refused(f"Session {session.id} worked in its parent's copy: `sidecar apply {session.parent_id}`.")
         if not session.isolated:
             raise Refused(f"Session {session.id} has no private copy: what it changed is in the project already.")
-        changes = _unapplied(store, session.id, actor)
-        return _merge(store, session, actor, [Move.load(change, store.blob) for change in changes])
+        changes, unkept = _unapplied(store, session.id, actor)
+        merged = _merge(store, session, actor, [Move.load(change, store.blob) for change in changes])
+    left = [f"Past the limits of tracking, so copy it yourself: {one_line(str(file), 1000)}" for file in unkept]
+    return Outcome("\n".join([merged.text, *left]), merged.clashed or bool(left))
 
 
 def has_unapplied_work(session_id: str) -> bool:
-    return bool(_unapplied(open_store(), session_id, "worker"))
+    return any(_unapplied(open_store(), session_id, "worker"))
 
 
-def _unapplied(store: Store, session_id: str, actor: Actor) -> list[Change]:
+def _unapplied(store: Store, session_id: str, actor: Actor) -> tuple[list[Change], list[Path]]:
     from sidecar.core.agent.tracking import log_unseen_changes
 
-    log_unseen_changes(store, session_id, actor)
-    return unapplied_changes(file_records(store, session_id))
+    unkept = log_unseen_changes(store, session_id, actor)
+    return unapplied_changes(file_records(store, session_id)), unkept
 
 
 @contextmanager

@@ -13,10 +13,7 @@ from sidecar.core import paths
 from sidecar.core.config.known_secrets import known_secrets
 from sidecar.core.config.private_keys import private_key_spans
 from sidecar.core.config.scanning import Span
-from sidecar.core.config.secret_names import is_secret_name
 from sidecar.core.config.secret_patterns import kind_of, secret_spans
-
-__all__ = ["Redactor", "count_placeholders", "has_placeholder", "is_secret_name", "redactor_for"]
 
 _PLACEHOLDER = r"\[REDACTED:[a-z-]{1,20}:[0-9a-f]{8}\]"
 _PRIVATE_KEY = "private-key"
@@ -95,6 +92,10 @@ def redactor_for(project: Path | None) -> Redactor:
 
 def has_placeholder(text: str) -> bool:
     return "[REDACTED:" in text and re.search(_PLACEHOLDER, text) is not None
+
+
+def placeholder_spans(text: str) -> list[Span]:
+    return [match.span() for match in re.finditer(_PLACEHOLDER, text)]
 
 
 def count_placeholders(text: str) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from codecs import BOM_UTF8
+from collections.abc import Iterable
 
 from sidecar.core.errors import Refused
 
@@ -23,17 +24,25 @@ def rewritten(old: str, new: str) -> str:
     return _with_endings(new, old, _usual_ending(old)) if "\n" in old else new
 
 
-def edited(text: str, old: str, new: str, *, every: bool) -> str:
+def edited(text: str, old: str, new: str, *, every: bool, whole: Iterable[tuple[int, int]] = ()) -> str:
+    """No match begins or ends within one of the spans that must stay `whole`."""
     if not old or old == new:
         raise Refused("old_string must be some of the file's text, and differ from new_string.")
     pattern = re.compile(r"\r?\n".join(map(re.escape, re.split(r"\r?\n", old))).replace("\ufffd", _UNREADABLE))
-    found = len(pattern.findall(text))
+    within = {offset for start, end in whole for offset in range(start + 1, end)}
+    found = sum(within.isdisjoint(match.span()) for match in pattern.finditer(text))
     if not found:
         raise Refused("old_string is not in the file. Copy it exactly, without the line numbers.")
     if found > 1 and not every:
         raise Refused(f"old_string is in the file {found} times. Add the lines around it, or set replace_all.")
     ending = _usual_ending(text)
-    return pattern.sub(lambda match: _with_endings(_with_bytes(new, match[0]), match[0], ending), text)
+
+    def replaced(match: re.Match[str]) -> str:
+        if not within.isdisjoint(match.span()):
+            return match[0]
+        return _with_endings(_with_bytes(new, match[0]), match[0], ending)
+
+    return pattern.sub(replaced, text)
 
 
 def _usual_ending(text: str) -> str:

@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sidecar.core import paths
-from sidecar.core.config.redaction import Redactor, count_placeholders, has_placeholder, is_secret_name, redactor_for
+from sidecar.core.config.redaction import Redactor, count_placeholders, has_placeholder, redactor_for
+from sidecar.core.config.secret_names import is_secret_name
 
 
 def noise(length, seed=0):

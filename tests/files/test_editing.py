@@ -119,6 +119,15 @@ def test_a_redacted_secret_stays_in_its_own_file_and_goes_to_no_other(session, p
     assert "Nothing found" in tools("grep", pattern=TOKEN[:8])
 
 
+def test_renaming_a_word_that_a_placeholder_holds_keeps_the_secret(session, project):
+    (project / "conf").write_text(f"token = {TOKEN}\n")
+    tools = session()
+    tools("read", path="conf")
+    tools("edit", "failed", path="conf", old_string="= [RED", new_string="x")
+    tools("edit", path="conf", old_string="token", new_string="pass", replace_all=True)
+    assert (project / "conf").read_text() == f"pass = {TOKEN}\n"
+
+
 @posix
 def test_paths_that_leave_the_project_or_enter_guarded_places_are_refused(session, project, home):
     (project.parent / "outside.txt").write_text("private")

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -111,3 +112,13 @@ def test_the_work_of_a_command_whose_worker_was_killed_can_be_recovered(sidecar,
     assert "never applied" in sidecar("delete", session_id, expect=1).stderr
     sidecar("apply", session_id)
     assert (repository / "cart.py").read_text() == "2\n" and len(sidecar.events(session_id, "FileChanged")) == 1
+
+
+def test_work_too_large_to_track_is_named_by_apply_and_kept_by_delete(sidecar, provider, repository):
+    provider.script(call("bash", command="seq 4000000 > results.csv; echo 2 > cart.py"), Reply("Done"))
+    done = sidecar.start("--isolate")
+    merged, left = sidecar("apply", done.id, expect=1).stdout.splitlines()
+    assert merged == "Merged cart.py" and "never applied" in sidecar("delete", done.id, expect=1).stderr
+    shutil.copy(left.partition("yourself: ")[2], repository)
+    sidecar("delete", done.id)
+    assert (repository / "results.csv").stat().st_size > 20 * 2**20

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from sidecar.core.agent import tracking
+from sidecar.core.agent.mentions import may_write
 from sidecar.core.agent.tracking import Tracker
 from sidecar.core.commands.changes import undo
 from sidecar.core.paths import session_dir
@@ -13,7 +14,7 @@ from sidecar.core.values import Context, Parent
 from sidecar.core.workspace import shelf, snapshots
 from tests.shell.helpers import changes, commit, contents, git, logged, write
 from tests.support.program import eventually
-from tests.support.provider import Call, Reply
+from tests.support.provider import Call, Reply, call
 from tests.support.transcripts import Transcript
 
 
@@ -137,3 +138,67 @@ def test_the_index_is_read_while_the_model_thinks_and_what_changes_meanwhile_is_
     gate.set()
     sidecar("wait", session_id)
     assert changes(SimpleNamespace(id=session_id)) == {"cart.py": (b"total = 2\n", b"total = 2\n3\n")}
+
+
+def test_a_command_cannot_put_a_placeholder_in_a_secrets_place(session, repository):
+    write(repository, {".env": "PORT=1\nDB_PASSWORD=Tr0ub4dor9xQ\n"})
+    hand = session()
+    seen = hand("bash", command="cat .env")
+    assert "read and edit" in hand("bash", "refused", command=f"cat > .env <<'EOF'\n{seen}\nEOF")
+    assert "Tr0ub4dor" not in hand("bash", command=f"echo '{seen}'")
+    assert "Tr0ub4dor" in (repository / ".env").read_text()
+
+
+@pytest.mark.parametrize(
+    ("command", "writes"),
+    [
+        ("sed -i s/a/b/ src/a.py", True),
+        ("cd src && cat >./a.py <<EOF", True),
+        ("python3 fix.py src/a.py", True),
+        ("python3 -c \"open('src/a.py', 'w')\"", True),
+        ("git mv src lib; make", True),
+        ("rm -r 'src/'", True),
+        ("python3 src/a.py > out.txt", False),
+        ("CI=1 uv run python -m pytest -q src/a.py 2>&1 | tail", False),
+        ("./src/a.py; npx jest src/a.py", False),
+        ("make -C src; rm src/b.py src/a.py.bak lib/src", False),
+    ],
+)
+def test_running_or_reading_a_file_is_no_sign_of_having_changed_it(project, command, writes):
+    assert may_write(command, project / "src" / "a.py", project) == writes
+
+
+@pytest.mark.parametrize(("tool", "doubtful"), [("Bash", False), ("Edit", True)])
+def test_a_change_is_not_given_up_to_a_call_of_claudes_that_has_not_ended(
+    session, loop, repository, home, tool, doubtful
+):
+    transcript = Transcript(home, repository).prompt("Go")
+    parent = Parent(session_id="a", transcript=str(transcript.path), found_by="", end=transcript.path.stat().st_size)
+    hand = session(context=Context(parent=parent))
+    transcript.call(tool, {"command": "python -m pytest cart.py", "file_path": str(repository / "cart.py")})
+    tracker = Tracker(hand.run)
+    loop.run(tracker.begin())
+    write(repository, {"cart.py": "total = 2\n"})
+    loop.run(tracker.record("call", "sed -i s/1/2/ *.py", is_brief=True))
+    assert [event.doubtful for event in logged(hand)] == [doubtful]
+
+
+def test_undo_takes_back_both_ends_of_a_slow_commands_move(session, repository, monkeypatch):
+    monkeypatch.setattr(tracking, "MOMENT_SECONDS", 0)
+    before, hand = contents(repository), session()
+    hand("bash", command="mv src lib; mv c*.py lib; chmod u+w lib/cart.py")
+    hand.end()
+    assert "Took back lib/tax.py by deleting it" in undo(hand.id, "cli").text
+    assert contents(repository) == before
+
+
+def test_a_change_by_its_own_background_command_raises_no_warning(sidecar, provider, repository):
+    def once_it_has_written(_):
+        (repository / "go.log").touch()
+        eventually(lambda: "late" in (repository / "cart.py").read_text())
+        return Reply("Done.")
+
+    late = "(until [ -e go.log ]; do sleep 0.02; done; echo late >> cart.py) >/dev/null 2>&1 &"
+    provider.script(call("bash", command="echo 2 > cart.py"), call("bash", command=late), once_it_has_written)
+    fold = sidecar.start().stdout
+    assert "cart.py (edited)" in fold and "WARNING" not in fold.upper()

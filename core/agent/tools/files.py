@@ -11,6 +11,7 @@ from sidecar.core.agent.claims import Claims
 from sidecar.core.agent.observe import stranded_placeholders
 from sidecar.core.agent.run import Run
 from sidecar.core.agent.tools.base import Arguments, Output, Tool, ToolFailed, ToolRefused, tool
+from sidecar.core.config.redaction import placeholder_spans
 from sidecar.core.context.images import file_type_of
 from sidecar.core.projections.changes import Sightings
 from sidecar.core.values import ToolCall, blob_id
@@ -92,7 +93,8 @@ class Files:
             redact, old = self._run.redact, text_of(_existing(place, state).data)
             seen = redact(old)
             sought = arguments.old_string if arguments.old_string in seen else redact(arguments.old_string)
-            return redact.restore(edited(seen, sought, arguments.new_string, every=arguments.replace_all), old)
+            new = edited(seen, sought, arguments.new_string, every=arguments.replace_all, whole=placeholder_spans(seen))
+            return redact.restore(new, old)
 
         return await self._change(call, arguments.path, content)
 

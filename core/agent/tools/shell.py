@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
+from sidecar.core.agent.mentions import only_reads
 from sidecar.core.agent.run import Run
-from sidecar.core.agent.tools.base import Arguments, Output, Tool, ToolFailed, tool
+from sidecar.core.agent.tools.base import Arguments, Output, Tool, ToolFailed, ToolRefused, tool
+from sidecar.core.config.redaction import has_placeholder
 from sidecar.core.values import ToolCall
 
 if TYPE_CHECKING:
@@ -17,6 +19,10 @@ DEFAULT_SECONDS = 300
 _DESCRIPTION = (
     "Run a command in a new shell in the working folder, with no stdin. It can write only there and to temp and cache"
     " folders, never .git. A background process lasts until the session ends; send its output to a file."
+)
+_PLACEHOLDER = (
+    "In a command, [REDACTED:…] is only text, and written to a file it would replace the real secret. Change that file"
+    " with read and edit, which keep it, or have the command load the value itself."
 )
 
 
@@ -35,6 +41,8 @@ def shell_tools(run: Run) -> list[Tool]:
     async def bash(call: ToolCall, arguments: Bash) -> Output:
         if not arguments.command.strip() or "\0" in arguments.command:
             raise ToolFailed("The command must not be empty, nor hold a NUL character.")
+        if has_placeholder(arguments.command) and not only_reads(arguments.command):
+            raise ToolRefused(_PLACEHOLDER)
         await run.permit(call.id, "bash", arguments.command)
         seconds = arguments.timeout if arguments.timeout > 0 else DEFAULT_SECONDS
         return await terminal().run(call.id, arguments.command, seconds)
