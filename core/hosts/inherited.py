@@ -12,7 +12,7 @@ from sidecar.core.errors import Refused
 from sidecar.core.events import Forked
 from sidecar.core.hosts.host_files import claude_config_file
 from sidecar.core.hosts.mcp_servers import Entry, named_servers, normalised
-from sidecar.core.hosts.permissions import claude_settings, is_trusted
+from sidecar.core.hosts.permissions import claude_settings, is_trusted, project_records
 from sidecar.core.json_files import Document, names_in, read_json, table_in
 from sidecar.core.paths import main_worktree, repository_root
 from sidecar.core.system import system
@@ -109,11 +109,14 @@ class _ClaudeConfig:
         state = self._read(claude_config_file())
         root = repository_root(self._project) or self._project
         root = main_worktree(root) or root
-        local = table_in(state, "projects", root.as_posix()) or table_in(state, "projects", str(root))
-        servers = table_in(state, "mcpServers") | dict(self._approved(state, local)) | table_in(local, "mcpServers")
-        return {name: entry for name, entry in servers.items() if name not in names_in(local, "disabledMcpServers")}
+        local = project_records(state, root)
+        servers = table_in(state, "mcpServers") | dict(self._approved(state, local))
+        for record in local:
+            servers |= table_in(record, "mcpServers")
+        disabled = {name for record in local for name in names_in(record, "disabledMcpServers")}
+        return {name: entry for name, entry in servers.items() if name not in disabled}
 
-    def _approved(self, state: Document, local: Document) -> Iterator[tuple[str, Any]]:
+    def _approved(self, state: Document, local: list[Document]) -> Iterator[tuple[str, Any]]:
         """The project's own servers. Its files can enable them only once the user has trusted the folder."""
         places = (self._project, *self._project.parents)
         servers: Document = {}
@@ -121,7 +124,7 @@ class _ClaudeConfig:
             servers |= table_in(self._read(place / ".mcp.json"), "mcpServers")
         if not servers:
             return
-        choices = [local, *(scope.settings for scope in claude_settings(self._project))]
+        choices = [*local, *(scope.settings for scope in claude_settings(self._project))]
         trusted = bool(state) and is_trusted(self._project)
         enable_all = [each["enableAllProjectMcpServers"] for each in choices if "enableAllProjectMcpServers" in each]
         for name, entry in servers.items():

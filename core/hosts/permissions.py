@@ -40,11 +40,16 @@ def project_folders(project: Path) -> list[Path]:
     return [*filter(None, [top and main_worktree(top)]), *reversed(above), project]
 
 
+def project_records(state: Document, *folders: Path) -> list[Document]:
+    """What Claude Code keeps on them. On Windows it has one for each spelling: `C:/a`, `c:/a` and `C:\\a`."""
+    wanted = set(folders)
+    return [table_in(record) for name, record in table_in(state, "projects").items() if Path(name) in wanted]
+
+
 def is_trusted(project: Path) -> bool:
     """Whether the user has told Claude Code that the project's files may be obeyed."""
-    known = table_in(read_json(claude_config_file()), "projects")
-    places = (*project_folders(project), *project.parents)
-    return any(table_in(known, place.as_posix()).get("hasTrustDialogAccepted") for place in places)
+    records = project_records(read_json(claude_config_file()), *project_folders(project), *project.parents)
+    return any(record.get("hasTrustDialogAccepted") for record in records)
 
 
 class Permissions:

@@ -39,6 +39,14 @@ def test_every_scope_is_inherited_from_a_subfolder_and_the_nearest_wins(home, pr
     assert "new" in notice and "approved" in notice
 
 
+def test_claudes_records_for_two_spellings_of_a_project_both_count(home, project):
+    trusted = {"hasTrustDialogAccepted": True, "disabledMcpServers": ["off"]}
+    used = {"hasTrustDialogAccepted": False, "mcpServers": commands(a="1", off="2"), "enabledMcpjsonServers": ["b"]}
+    write(home / ".claude.json", projects={str(project): trusted, f"{project.as_posix()}/": used})
+    write(project / ".mcp.json", mcpServers=commands(b="3"))
+    assert found(project) == ({"a": "1", "b": "3"}, [])
+
+
 def test_a_project_cannot_approve_its_own_servers(project):
     write(project / ".mcp.json", mcpServers=commands(a="project"))
     write(project / ".claude/settings.json", enableAllProjectMcpServers=True)

@@ -1,6 +1,7 @@
 import json
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -50,7 +51,11 @@ def test_errors_say_how_to_fix_the_call_in_the_tools_own_terms(server, provider)
         ("start", {"prompt": "Look", "contextSince": "soon"}, "contextSince must be in format: 30m, 2h, or 1d"),
         ("start", {"prompt": "Look", "noUi": True, "agent": "Chat"}, "Drop noUi"),
         ("start", {"prompt": "Look", "timeout": -1}, "timeout must be a positive number"),
-        ("start", {"prompt": "Look", "project": "/no/such"}, "project path does not exist: /no/such"),
+        (
+            "start",
+            {"prompt": "Look", "project": "/no/such"},
+            f"path does not exist: {Path('/no/such').resolve()}",
+        ),
         ("start", {"prompt": "Look", "parentSession": "../x"}, "parentSession '../x' not found"),
         ("council", {"prompt": "Look", "models": ["gpt"]}, "models must name from 2 to 8"),
         ("status", {"taskId": "ffff"}, "not found. sidecar_list shows the ids"),
