@@ -26,6 +26,7 @@ jobs:
         os: [ubuntu-latest, macos-latest, windows-latest]
         python: ["3.11", "3.12", "3.13", "3.14"]
     runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
     steps:
       - run: git config --global core.symlinks true && git config --global core.autocrlf false
       - uses: actions/checkout@v4
