@@ -119,15 +119,16 @@ def status(given: a.Task, call: Call) -> str:
     return _json(read_status(given.task_id))
 
 
-def list_(given: a.List, call: Call) -> list[str]:
+def list_(given: a.List, call: Call) -> str:
     found = list_sessions(
         call.caller.project(given.project), status=given.status, search=given.search, limit=given.limit
     )
     rows = (session.as_json() | {"briefing": one_line(session.briefing)} for session in found.sessions)
     shown = ("id", "model", "status", "agent", "briefing", "createdAt", "cost", "parentId")
-    array = _json([{key: row[key] for key in shown if key in row} for row in rows])
-    more = f"These are the newest {given.limit}; there are more. Give a higher limit, a status or a search."
-    return [array, more] if found.more else [array]
+    array = [{key: row[key] for key in shown if key in row} for row in rows]
+    if found.more:
+        array[-1]["more"] = "There are older sessions. Give a higher limit, a status or a search."
+    return _json(array)
 
 
 def send(given: a.Send, call: Call) -> str:

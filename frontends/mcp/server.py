@@ -42,7 +42,7 @@ async def _serve() -> None:
 
     async def call_tool(context: ServerRequestContext, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            return _result(*await _call(context, params, loading))
+            return _result(await _call(context, params, loading))
         except (Refused, OSError) as error:
             return _result(in_tool_terms(str(error)), failed=True)
         except Exception as error:
@@ -65,9 +65,7 @@ def _load_handlers() -> ModuleType:
     return handlers
 
 
-async def _call(
-    context: ServerRequestContext, params: types.CallToolRequestParams, loading: Future[ModuleType]
-) -> list[str]:
+async def _call(context: ServerRequestContext, params: types.CallToolRequestParams, loading: Future[ModuleType]) -> str:
     tool = TOOLS.get(params.name)
     if tool is None:
         raise Refused(f"There is no tool {params.name[:60]!r}. The tools are {', '.join(TOOLS)}.")
@@ -80,10 +78,10 @@ async def _call(
         tool_use_id=tool_use_id if isinstance(tool_use_id, str) else None,
     )
 
-    def run() -> list[str]:
+    def run() -> str:
         handlers = loading.result()
-        answer: str | list[str] = getattr(handlers, tool.handler)(given, handlers.Call(caller, _reporter(context)))
-        return [answer] if isinstance(answer, str) else answer
+        text: str = getattr(handlers, tool.handler)(given, handlers.Call(caller, _reporter(context)))
+        return text
 
     # Not the shared limiter: many waits at once must not starve the threads that read and write the protocol.
     return await anyio.to_thread.run_sync(run, limiter=anyio.CapacityLimiter(math.inf))
@@ -114,6 +112,6 @@ def _reporter(context: ServerRequestContext) -> Callable[[str], None]:
     return report
 
 
-def _result(*texts: str, failed: bool = False) -> types.CallToolResult:
-    whole = (text.encode(errors="replace").decode() for text in texts)  # A patch can hold bytes that are not UTF-8.
-    return types.CallToolResult(content=[types.TextContent(type="text", text=text) for text in whole], is_error=failed)
+def _result(text: str, *, failed: bool = False) -> types.CallToolResult:
+    whole = text.encode(errors="replace").decode()  # A patch can hold bytes that are not UTF-8.
+    return types.CallToolResult(content=[types.TextContent(type="text", text=whole)], is_error=failed)

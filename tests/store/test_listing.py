@@ -48,7 +48,7 @@ def test_the_newest_fifty_are_listed_with_a_line_about_the_rest(add_session, sid
 def test_a_listing_over_mcp_says_when_there_are_more(add_session, sidecar):
     added = [add_session() for _ in range(51)]
     with connect(sidecar) as server:
-        array, notice = (block.text for block in server.begin("list").result(150).content)
-        assert [session["id"] for session in json.loads(array)] == added[:0:-1] and "there are more" in notice
+        found = server.json("list")
+        assert [session["id"] for session in found] == added[:0:-1] and "older sessions" in found[-1]["more"]
         assert len(server.json("list", limit=51)) == len(server.json("list", limit=0)) == 51
         assert server("list", limit=-1, fails=True).startswith("limit must be")
