@@ -4,17 +4,23 @@ import re
 from collections.abc import Iterator
 
 from sidecar.core.config.scanning import Span, compiled, matches
-from sidecar.core.config.secret_names import is_literal, is_only_a_word_for_it, is_stand_in, looks_like, named
+from sidecar.core.config.secret_names import named
+from sidecar.core.config.secret_values import is_literal, is_only_a_word_for_it, is_stand_in, looks_like
 
 _VALUE = rb"""\\?+["']?+ (?P<value> (?<=")[^"\\\n]{4,200}+ | (?<=')[^'\n]{4,200}+ | (?!-)[^\s"'`\\;&|]{4,200}+ )"""
 _LONG_OPTION = rb"--(?P<name>[a-z][a-z-]{2,40}+) (?<=key|ass|ord|swd|ase|ken|ret|uth) \ " + _VALUE
 _DOCKERFILE = rb"ENV\ (?P<name>[A-Z][A-Z\d_]{2,60}+) (?<=KEY|ASS|ORD|SWD|PWD|ASE|KEN|RET|UTH) \ ++" + _VALUE
-_USER = rb"-u (?:ser)?+ \ \\?+[\"']?+ [^\s:\"']{0,64}+ : (?P<value>[^\s\"'`\\]{4,200}+)"
-_SHORT_OPTION = rb"-p (?<=\ -p) (?P<space>\ ?+)" + _VALUE
+_USER = rb"-u (?:ser)?+ \ (?!\d++:\d++\s) \\?+[\"']?+ [^\s:\"']{0,64}+ : (?P<value>[^\s\"'`\\]{4,200}+)"
+_SHORT_OPTION = rb"-p (?<=\ -p) (?P<space>\ ?+) (?![\d.]++:\d)" + _VALUE
 
-# To most programs `-u` and `-p` mean something else. With a space after it, MySQL's `-p` asks for the password.
-_TAKES_A_USER = rb"\bcurl\b(?:[^\n|;&]|(?<=\\)\n)*\Z"
-_TAKES_A_PASSWORD = {b"": rb"\b(?:mysql|mariadb)[^\n|;&]*\Z", b" ": rb"(?:\bsshpass |\b(?:login|mongosh) [^\n|;&]*)\Z"}
+# To most programs `-u` and `-p` mean something else, such as ids and ports.
+# With a space after it, MySQL's `-p` asks for the password.
+_ARGUMENTS = rb"(?:[^\n|;&]|(?<=\\)\n|(?<=\\\r)\n)*\Z"
+_TAKES_A_USER = rb"\bcurl " + _ARGUMENTS
+_TAKES_A_PASSWORD = {
+    b"": rb"(?:(?<![\w/.])(?<!\w-)|(?<=bin/))(?:mysql|mariadb)(?:dump|admin|sh)? " + _ARGUMENTS,
+    b" ": rb"\bsshpass \Z|\b(?:(?:docker|podman|registry|az|oc) login|mongosh) " + _ARGUMENTS,
+}
 _COMMAND_LENGTH = 300
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from sidecar.core.config.env_file import env_values, read_env_text
 from sidecar.core.config.keys import key_sources, known_keys
-from sidecar.core.config.secret_names import is_distinctive, is_secret_name, is_stand_in
+from sidecar.core.config.secret_names import ends_in_secret, named
+from sidecar.core.config.secret_values import is_distinctive, is_stand_in, looks_like, looks_random
 from sidecar.core.paths import repository_root
 
 _FOLDERS_SEARCHED = 60  # The launch waits for this search, so it covers only the top of a project.
@@ -24,11 +25,16 @@ def known_secrets(project: Path | None) -> set[str]:
         with suppress(OSError):
             if file.stat().st_size <= _LARGEST_ENV_FILE:
                 variables += env_values(read_env_text(file)).items()
-    values = {value for name, value in variables if len(value) >= 8 and is_secret_name(name)}
+    values = {value for name, value in variables if len(value) >= 8 and _holds_secret(name, value)}
     values |= {match[1] for _, value in variables if (match := re.match(r"[\w+]+://[^:/@]*:(?!\d+/)(\S+)@", value))}
     # Local servers are often given a word such as `ollama` for a key.
     keys = {key for key in known_keys() if len(key) >= 8 and not is_stand_in(key)}
     return keys | set(filter(is_distinctive, values))
+
+
+def _holds_secret(name: str, value: str) -> bool:
+    role = named(name)
+    return bool(role) and (ends_in_secret(name) or looks_like(role, value) or looks_random(value))
 
 
 def _env_files(project: Path) -> Iterator[Path]:

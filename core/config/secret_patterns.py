@@ -6,10 +6,10 @@ from functools import cache
 
 from sidecar.core.config.command_secrets import command_spans
 from sidecar.core.config.named_secrets import named_spans
-from sidecar.core.config.scanning import Span, compiled, matches
-from sidecar.core.config.secret_names import is_literal, is_only_a_word_for_it, is_stand_in, looks_random
+from sidecar.core.config.scanning import LongWords, Span, compiled, matches
+from sidecar.core.config.secret_values import is_gibberish, is_literal, is_only_a_word_for_it, is_stand_in, looks_random
 
-# Kind, the literal that a token starts with, and the rest of it.
+# Kind, the literal that a token starts with, and the rest of it. Each is at least 20 characters long.
 _TOKENS = (
     ("api-key", "sk-", r"[\w-]{20,}"),
     ("api-key", "gsk_", r"[A-Za-z0-9]{40,}"),
@@ -21,7 +21,7 @@ _TOKENS = (
     ("google-key", "AIza", r"[\w-]{30,}"),
     ("google-key", "GOCSPX-", r"[\w-]{24,}"),
     ("google-key", "ya29.", r"[\w-][\w.-]{28,}[\w-]"),
-    ("github-token", "gh", r"[pousr]_[A-Za-z0-9]{30,}"),
+    *(("github-token", f"gh{letter}_", r"[A-Za-z0-9]{30,}") for letter in "pousr"),
     ("github-token", "github_pat_", r"\w{40,}"),
     ("gitlab-token", "glpat-", r"[\w-]{20,}(?:\.\w\w\.\w{9})?"),
     ("slack-token", "xox", r"[abeprs]-[A-Za-z0-9-]{20,}"),
@@ -40,7 +40,8 @@ _TOKEN_STARTS = tuple(start for _, start, _ in _TOKENS)
 # A token starts a word, unless the letter before it ends an escape such as `\n`, `%20` or a terminal's colour.
 _STARTS_WORD = r"(?:(?<![A-Za-z0-9]{0})|(?<=\\[nrt]{0})|(?<=%[23][0-9A-D]{0})|(?<=[\[\d]m{0}))"
 
-_URL_PASSWORD = rb"://[^\s:/@\"'\\]{0,128}+:(?!\d{1,5}[?#,])([^\s/\"'\\]{1,256})@[\w\[$]"
+# A password, or a token in the user's place.
+_URL_PASSWORD = rb"://(?:[^\s:/@\"'\\]{0,128}+:(?!\d{1,5}[?#,])([^\s/\"'\\]{1,256})|(\w{24,256}+))@[\w\[$]"
 
 
 @cache
@@ -60,14 +61,16 @@ def kind_of(secret: str) -> str:
 
 def secret_spans(text: str, view: bytes) -> Iterator[Span]:
     """`view` is `text` with one byte for each character."""
-    for kind, start, pattern in _token_patterns():
-        for match in matches(view, start, pattern):
+    words = LongWords(view)
+    for kind, literal, pattern in _token_patterns() if words.view else ():
+        for match in matches(words.view, literal, pattern):
             if _is_token(kind, match[0]):
-                yield match.span()
+                yield words.in_text(match)
     for match in matches(view, b"://", _URL_PASSWORD):
-        password = text[match.start(1) : match.end(1)]
-        if is_literal(password) and not is_only_a_word_for_it(password):
-            yield match.span(1)
+        start, end = match.span(1 if match[1] else 2)
+        value = text[start:end]
+        if is_literal(value) and not is_only_a_word_for_it(value) if match[1] else is_gibberish(value):
+            yield start, end
     lowered = view.lower()
     yield from _authorizations(text, lowered)
     yield from named_spans(text, view, lowered)
@@ -85,7 +88,7 @@ def _is_token(kind: str, token: bytes) -> bool:
 
 
 def _authorizations(text: str, lowered: bytes) -> Iterator[Span]:
-    header = rb"authorization\\?+[\"']?+\]?+ ?+[:=,] ?+\\?+[\"']?+(?:bearer|basic|token|bot|apikey) ([\w.~+/-]{8,}+=*)"
+    header = rb"authorization\\?+[\"']?+\]?+ ?+[:=,] ?+\\?+[\"']?+(?:bearer|basic|token|bot|apikey) ([\w.~+/|-]{8,}+=*)"
     for match in matches(lowered, b"authorization", header):
         value = text[match.start(1) : match.end(1)]
         if not (re.fullmatch(r"[A-Z_]+|[a-z_.]+|[a-z-]{,15}", value) or is_stand_in(value)) and is_literal(value):

@@ -11,7 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sidecar.core import paths
+from sidecar.core.config import secret_patterns
 from sidecar.core.config.redaction import Redactor, count_placeholders, has_placeholder, redactor_for
+from sidecar.core.config.scanning import LongWords
 from sidecar.core.config.secret_names import is_secret_name
 
 
@@ -126,16 +128,51 @@ def test_a_private_key_goes_however_it_is_written(text):
         ('    12\t- name: API_TOKEN\r\n    13\t  value: "{}"', "swordfish"),
         ('{{"name":"DB_PASSWORD","value":"{}"}}', "swordfish"),
         ("define('DB_PASSWORD', '{}');", "hunter22"),
+        ("Server=db;Password={};User Id=sa", "SuperSecret"),
+        ("SMTP_PASSWORD={}\n", "qwhd kzpe mvnr tyab"),
+        ("aws.secret.key={}", noise(20) + "/" + noise(19, 1)),
+        ("a\n-jwt.secret={}\n", "mySigningPhrase"),
+        ("token: {}\n", "hvs." + noise(30)),
+        ("password = {}\n", "Blue.Sky2024"),
+        ("  password: {}\n", "xK9(mP2qL7!"),
+        ("password" + " " * 30 + '= "{}"', "hunter2!"),
+        ("DB_PASSWORD={}\n", "(af4n)w!8MZ)-Sie"),
+        ('["--access-token", "{}"]', "sbp_" + "3f9a1c0e7b" * 4),
+        ("https://{}@host/repo", noise(32)),
     ],
 )
 def test_a_secret_is_known_by_its_place(form, secret):
     assert blanked(redact(form.format(secret))) == form.format("#")
 
 
+@pytest.mark.parametrize("view", [view for name, view in VIEWS.items() if name != "grep"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "const secret = process.env.JWT_SECRET || '{}';",
+        'const API_KEY: &str = "{}";',
+        '#define WIFI_PASSWORD "{}"',
+        "auth: {{ user: 'a', pass: '{}' }}",
+        "CREATE USER app WITH PASSWORD '{}';",
+        "<key>API_KEY</key>\n\t<string>{}</string>",
+        '"args": [\n  "--access-token",\n  "{}"\n]',
+        'variable "db_password" {{\n  default = "{}"\n}}',
+        "the password is {}",
+        "API key: {}",
+    ],
+)
+def test_a_generated_value_goes_when_it_is_near_a_secret_name_in_any_syntax(form, view):
+    assert blanked(redact(view(form.format(noise(32)).split("\n")))) == view(form.format("#").split("\n"))
+
+
 @pytest.mark.parametrize(
     "text",
     [
         "token = get_token()",
+        "Fix auth\n9fceb02d0ae598e95dc970b74767f19372d61af8 Add a token\nprivate_key: ed25519.Ed25519PrivateKey,",
+        "find /var/lib/mysql -print; gcc $(mysql_config) -pthread; docker run --name mysql -p3306:3306",
+        'TOKEN="Bearer $ACCESS"\nRESET_PASSWORD = "auth/resetPassword"\nPASSWORD_SALT_ROUNDS=1000\nTLS_KEY=server.key',
+        'AUTH_STRATEGY=oauth2\nSTORAGE_KEY="todos"\nexistingSecret: postgres14-auth',
         "API_KEY=${X}\nTOKEN=$TOKEN\nSECRET=$(cat f)\nAPI_KEY=\nNEXT=value\nAPI_KEY=<your key>\nAPI_KEY=your-key-here",
         "MAX_TOKENS=4096\nTOKEN_FILE=token.txt\nUSE_AUTH_TOKEN=true\nPWD=/home/dev\nPUBLIC_KEY=abcd1234",
         'commit 9fceb02d0ae598e95dc970b74767f19372d61af8 {"key": "123e4567-e89b-12d3-a456-426614174000"}',
@@ -207,6 +244,17 @@ def test_redaction_is_idempotent_reversible_and_keeps_lines(text):
     assert "known-value" not in hidden
 
 
+@given(st.lists(st.sampled_from([*TOKENS, " ", "\\n", "%20", "\x1b[0m", "word", "a" * 70, "=", "é"])).map("".join))
+def test_looking_only_at_long_words_finds_what_looking_everywhere_does(text):
+    view = text.encode("ascii", "replace")
+    words = LongWords(view)
+    for _, _, pattern in secret_patterns._token_patterns():
+        found = [words.in_text(match) for match in re.finditer(pattern, words.view)]
+        assert [span for span in found if span[1] - span[0] >= 20] == [
+            match.span() for match in re.finditer(pattern, view) if len(match[0]) >= 20
+        ]
+
+
 def test_racing_processes_agree_on_one_private_salt():
     code = "from sidecar.core.config.redaction import Redactor; r = Redactor(); print(); print(r(input()))"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -223,10 +271,11 @@ def test_keys_and_project_secrets_go_everywhere_but_common_words_do_not(project,
     export(OPENAI_API_KEY="first-key-1", CI_TOKEN="second-key-2", OLLAMA_API_KEY="ollama")
     save(env="OPENAI_API_KEY=third-key-3", opencode={"groq": {"type": "api", "key": "fourth-key-4"}})
     (project / ".env").write_text("DB_PASSWORD=postgres\nA_SECRET=changeme\nB_SECRET=fifth key 5\nNAME=shop-2027")
+    (project / ".env.test").write_text("AUTH_SERVICE=authentication-service\nSECRET_STORE_ZONE=us-east-1")
     (project / ".env.example").write_text("A_SECRET=sample-123")
     (project / "api").mkdir()
     (project / "api" / ".env.local").write_text("DATABASE_URL=mysql://a:sixth-key-6@db")
-    plain = "postgres changeme ollama shop-2027 sample-123"
+    plain = "postgres changeme ollama shop-2027 sample-123 authentication-service us-east-1"
     text = f"first-key-1 second-key-2 third-key-3 fourth-key-4 fifth key 5 sixth-key-6 {plain}"
     assert blanked(redactor_for(project)(text)) == f"# # # # # # {plain}"
 
