@@ -41,12 +41,26 @@ def instructions_for(fork: Forked, window: int, redact: Redactor) -> bytes:
     return "\n\n".join(filter(None, paragraphs)).encode(errors="replace")
 
 
+def unreadable_rules(folder: Path) -> list[str]:
+    """A notice for each file of rules that is left out for its encoding."""
+    notices = []
+    for file in _rules_files(folder, repository_root(folder) or folder):
+        with suppress(OSError):
+            if file.is_file() and b"\0" in file.read_bytes():
+                notices.append(f"{file} is not UTF-8 text, so the model does not get its rules. Save it as UTF-8.")
+    return notices
+
+
+def _rules_files(folder: Path, root: Path) -> list[Path]:
+    places = reversed([folder, *folder.parents][: len(folder.relative_to(root).parts) + 1])
+    any_case = ["".join(f"[{c}{c.upper()}]" if c.isalpha() else c for c in name) for name in _RULES_FILES]
+    return [file for place in places for pattern in any_case for file in place.glob(pattern)]
+
+
 def _project_rules(folder: Path) -> str:
     """From the folder up to its repository's root, outermost first, with the files that they import by `@path`."""
     root = repository_root(folder) or folder
-    places = reversed([folder, *folder.parents][: len(folder.relative_to(root).parts) + 1])
-    any_case = ["".join(f"[{c}{c.upper()}]" if c.isalpha() else c for c in name) for name in _RULES_FILES]
-    files = [file for place in places for pattern in any_case for file in place.glob(pattern)]
+    files = _rules_files(folder, root)
     guard, texts = Guard(root, root), dict[str, str]()
     for file in files:
         with suppress(Refused, OSError):

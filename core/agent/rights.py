@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from typing import Final
+from typing import Final, Literal, get_args
 
 from sidecar.core.agent.command_line import commands_in, plain_forms
 from sidecar.core.values import Action, Agent, Rule
 
-# The other permissions are read, glob, grep, git, recall, mcp_read, subagent, and outside: a path that leaves the
-# project. `edit` covers the write tool too, and the MCP ones take a tool's name.
-WRITING: Final = ("edit", "bash", "fetch", "mcp_write")
+# `edit` covers the write tool too, and the MCP ones take a tool's name. `outside` is a path that leaves the project.
+Writing = Literal["edit", "bash", "fetch", "mcp_write"]  # Plan may not do these, and chat asks first.
+Permission = Writing | Literal["read", "glob", "grep", "git", "recall", "mcp_read", "subagent", "outside"]
+WRITING: Final[tuple[Writing, ...]] = get_args(Writing)
 
 _STRENGTH: Final = {"deny": 0, "ask": 1, "allow": 2}
 _BUILT_IN: Final[dict[str, tuple[Action, Action]]] = {

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sidecar.core import events as e
 from sidecar.core.agent.journal import Journal
-from sidecar.core.agent.rights import decide
+from sidecar.core.agent.rights import Permission, decide
 from sidecar.core.agent.tools.base import ToolRefused
 from sidecar.core.config.redaction import Redactor
 from sidecar.core.errors import Refused
@@ -59,7 +59,7 @@ class Run:
         return place
 
     async def permit(
-        self, call_id: str, permission: str, subject: str, diff: str = "", *, always_ask: bool = False
+        self, call_id: str, permission: Permission, subject: str, diff: str = "", *, always_ask: bool = False
     ) -> None:
         """Return when the agent may do this, asking the user if its rules say so. Raise ToolRefused otherwise."""
         agent, wishes = self.terms.agent, self.journal.wishes

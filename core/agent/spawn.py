@@ -3,10 +3,10 @@
 import os
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from sidecar.core.errors import Refused
-from sidecar.core.paths import data_dir
+from sidecar.core.paths import data_dir, lock_file
 from sidecar.core.system import python_module, system
 
 DEPTH_VARIABLE = "SIDECAR_DEPTH"
@@ -17,10 +17,11 @@ def new_session_id() -> str:
 
 
 class Worker:
-    def __init__(self, session_id: str) -> None:
-        self.session_id = session_id
+    def __init__(self, session_id: str | None = None) -> None:
+        """For that session, or a new one."""
+        self.session_id, self._is_new = session_id or new_session_id(), not session_id
         self._process = subprocess.Popen(
-            [*python_module("sidecar.core.agent.worker"), session_id],
+            [*python_module("sidecar.core.agent.worker"), self.session_id],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -46,6 +47,9 @@ class Worker:
     def discard(self) -> None:
         self._process.kill()
         self._process.communicate()
+        if self._is_new:
+            with suppress(OSError):
+                lock_file(self.session_id).unlink()
 
 
 waiting_workers: list[Worker] = []  # Started ahead of a new session; see commands/head_start.py.
@@ -56,7 +60,7 @@ def launching(session_id: str | None = None) -> Iterator[Worker]:
     """For that session, or a new one. The worker begins when the block ends, and is discarded if the block raises."""
     if os.environ.get(DEPTH_VARIABLE):
         raise Refused("A sidecar cannot start another from its shell or its MCP servers. Use the subagent tool.")
-    worker = waiting_workers.pop() if waiting_workers and not session_id else Worker(session_id or new_session_id())
+    worker = waiting_workers.pop() if waiting_workers and not session_id else Worker(session_id)
     try:
         yield worker
     except BaseException:

@@ -13,9 +13,11 @@ from sidecar.core.agent.toolbox import Toolbox, own_tools
 from sidecar.core.clock import now
 from sidecar.core.commands.options import StartOptions
 from sidecar.core.commands.plan import plan_session
+from sidecar.core.commands.terms import choose_route
 from sidecar.core.config.prices import cost_of
 from sidecar.core.config.redaction import Redactor
 from sidecar.core.context.tokens import estimate_tokens
+from sidecar.core.errors import Refused
 from sidecar.core.events import Forked, Record
 from sidecar.core.live import LiveWriter
 from sidecar.core.paths import store_file
@@ -74,8 +76,14 @@ def dry_run(options: StartOptions, actor: Actor) -> DryRun:
         for route in plan.routes
         for opening in runs
     ]
+    refusals = []
+    for route in plan.routes:
+        try:
+            choose_route(route.name, fork.engine)
+        except Refused as error:
+            refusals.append(f"A real start would be refused: {error}")
     return DryRun(
-        notices=[f"Dry run: {fork.model}, {fork.agent.name} agent, in {fork.project}", *plan.notices],
+        notices=[f"Dry run: {fork.model}, {fork.agent.name} agent, in {fork.project}", *plan.notices, *refusals],
         instructions=instructions,
         tools=tools,
         message=as_text(opening_message(fork, material.blobs.__getitem__)),

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sidecar.core.agent.spawn import Worker, new_session_id, waiting_workers
+from sidecar.core.agent.spawn import Worker, waiting_workers
 
 
 @contextmanager
 def head_start() -> Iterator[None]:
     """A `start` within the block takes the worker. If none does, it is discarded."""
-    waiting_workers.append(Worker(new_session_id()))
+    waiting_workers.append(Worker())
     try:
         yield
     finally:

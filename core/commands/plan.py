@@ -7,7 +7,7 @@ from typing import Any
 
 from sidecar.core import events as e
 from sidecar.core.agent.agents import unread_files
-from sidecar.core.agent.instructions import instructions_for
+from sidecar.core.agent.instructions import instructions_for, unreadable_rules
 from sidecar.core.agent.rights import built_in_agent
 from sidecar.core.commands import options as checks
 from sidecar.core.commands.attachments import read_file
@@ -104,6 +104,7 @@ def plan_session(options: StartOptions, session_id: str, actor: Actor, *, need_k
     context = context.model_copy(update={"redactions": material.secrets_removed(given, fork.briefing)})
     fork = fork.model_copy(update={"context": context, "instructions": instructions.blob})
     notices += [*_safety_notices(fork, routes), *dict.fromkeys(notice for route in routes for notice in route.notices)]
+    notices += unreadable_rules(project)
     isolate = not options.models and (options.isolate or bool(old and fork_of(old).isolation))
     return Plan(fork, routes, material, servers, isolate, notices)
 

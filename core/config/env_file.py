@@ -1,6 +1,7 @@
 """`.env` files, as people save them."""
 
 import io
+import re
 from pathlib import Path
 
 
@@ -10,6 +11,18 @@ def env_values(text: str) -> dict[str, str]:
 
     entries = {entry.key: (entry.value or "").strip() for entry in parse_stream(io.StringIO(text)) if entry.key}
     return {name: value for name, value in entries.items() if value}
+
+
+def unreadable_setting(text: str) -> int | None:
+    """The first line that speaks of a key or an address and gives none, or that swallows such a line."""
+    from dotenv.parser import parse_stream
+
+    for entry in parse_stream(io.StringIO(text)):
+        written = entry.original.string
+        is_broken = entry.error or (entry.key and (entry.value is None or "\n" in entry.value.strip()))
+        if is_broken and re.search(r"(?i)_(KEY|URL|TOKEN)\b", written):
+            return entry.original.line + written[: len(written) - len(written.lstrip())].count("\n")
+    return None
 
 
 def with_variable(text: str, name: str, value: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from sidecar.core import paths
-from sidecar.core.config.env_file import env_values, read_env_text, with_variable
+from sidecar.core.config.env_file import env_values, read_env_text, unreadable_setting, with_variable
 from sidecar.core.config.providers import PROVIDERS, Provider
 from sidecar.core.config.settings import load_settings
 from sidecar.core.errors import Refused
@@ -161,6 +161,8 @@ def _saved_text() -> str:
         raise Refused(f"Cannot read {file}: {error.strerror}.") from error
     if "\0" in text:
         raise Refused(f"{file} is not UTF-8 text. Save it as UTF-8.")
+    if text and (line := unreadable_setting(text)):
+        raise Refused(f"{file}, line {line}: write it as NAME=value, and close any quote on the same line.")
     return text
 
 

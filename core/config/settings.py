@@ -87,7 +87,7 @@ def update_settings(**changes: Any) -> Settings:
         document = read_json(paths.config_file())
         for attribute, value in changes.items():
             first, *rest = attribute.split("_")
-            key = first + "".join(word.title() for word in rest)
+            key = _as_written(document, first + "".join(word.title() for word in rest))
             if value:
                 document[key] = value
             else:
@@ -128,11 +128,16 @@ def _settings_from(document: dict[str, Any]) -> Settings:
 
 def _server(value: Any, where: str) -> Server:
     entry = _object(value, where)
-    return Server(_text(entry.get("baseUrl"), f"{where}.baseUrl"), _optional(entry, "apiKeyEnv", _variable, where))
+    if _as_written(entry, "apiKey") in entry:
+        raise _wrong(where, f'given no "apiKey". Put the key in {paths.keys_file()}, and its name in "apiKeyEnv"')
+    base_url = _text(entry.get(_as_written(entry, "baseUrl")), f"{where}.baseUrl")
+    return Server(base_url, _optional(entry, "apiKeyEnv", _variable, where))
 
 
 def _model_override(value: Any, where: str) -> ModelOverride:
     entry = _object(value, where)
+    if "/" not in where:
+        raise _wrong(where, "named as provider/model, such as ollama/qwen3")
     override = ModelOverride(
         window=_optional(entry, "window", _token_count, where),
         images=_optional(entry, "images", _flag, where),
@@ -145,14 +150,19 @@ def _model_override(value: Any, where: str) -> ModelOverride:
 
 
 def _engine(value: Any, where: str) -> Engine:
-    command = _object(value, where).get("command")
+    command = _object(value, where).get(_as_written(value, "command"))
     if not (isinstance(command, list) and command and all(isinstance(word, str) for word in command)):
         raise _wrong(f"{where}.command", 'a list of words, such as ["opencode", "acp"]')
     return Engine(tuple(command))
 
 
+def _as_written(entry: dict[str, Any], key: str) -> str:
+    """`Default` and `base_url` count as `default` and `baseUrl`."""
+    return key if key in entry else next((name for name in entry if name.replace("_", "").lower() == key.lower()), key)
+
+
 def _optional(entry: dict[str, Any], key: str, read: Callable[[Any, str], T], within: str = "") -> T | None:
-    value = entry.get(key)
+    value = entry.get(_as_written(entry, key))
     return None if value in (None, "") else read(value, f"{within}.{key}" if within else key)
 
 

@@ -1,13 +1,12 @@
 """How this copy of Sidecar is run, where it was installed from, and how to install it from there again."""
 
 import json
-import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from sidecar.core.errors import Refused
-from sidecar.core.system import python_module
+from sidecar.core.system import python_module, system
 
 DISTRIBUTION = "claude-sidecar"
 
@@ -84,6 +83,6 @@ def find_installation() -> Installation | None:
 
 
 def _tool(name: str) -> str:
-    if found := shutil.which(name) or shutil.which(name, path=Path(sys.executable).parent):
+    if found := system.find_command(name) or system.find_command(str(Path(sys.executable).parent / name)):
         return found
     raise Refused(f"This copy was installed with {name}, which is not on the PATH. Put it there, and try again.")

@@ -81,6 +81,10 @@ class System(ABC):
         raise FileNotFoundError(f"{name} is not installed")
 
     @abstractmethod
+    def find_command(self, name: str) -> str | None:
+        """What a user means by it: a path, or a program or script on PATH, but none in the current folder."""
+
+    @abstractmethod
     def words_of(self, command: str) -> list[str]:
         """A program and its arguments as a person writes them. Raises ValueError for a quote that is not closed."""
 

@@ -79,6 +79,11 @@ class Posix(System):
 
         return shutil.which("bash") or shutil.which("sh")
 
+    def find_command(self, name: str) -> str | None:
+        import shutil
+
+        return shutil.which(name)
+
     def words_of(self, command: str) -> list[str]:
         import shlex
 

@@ -58,6 +58,12 @@ class Windows(System):
         places = [Path(os.environ.get("CLAUDE_CODE_GIT_BASH_PATH", "")), *(f / "bin" / "bash.exe" for f in folders)]
         return next((str(place) for place in places if place.is_absolute() and place.is_file()), None)
 
+    def find_command(self, name: str) -> str | None:
+        suffixes = os.environ.get("PATHEXT", ".EXE;.BAT;.CMD").lower().split(os.pathsep)
+        names = [name] if Path(name).suffix.lower() in suffixes else [name + suffix for suffix in suffixes]
+        folders = ["."] if Path(name).name != name else filter(os.path.isabs, os.get_exec_path())
+        return next((str(file) for folder in folders for each in names if (file := Path(folder, each)).is_file()), None)
+
     def words_of(self, command: str) -> list[str]:
         import shlex
 

@@ -1,12 +1,28 @@
 """The options that commands share, and how help shows them. Values go to core as typed; the checks are there."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from typer import Argument, Option
 from typer.core import TyperCommand
 
-Id = Annotated[str, Argument(metavar="ID", help="A session's id, or any unique start of it.")]
-Ids = Annotated[list[str], Argument(metavar="ID", help="Sessions' ids, or any unique starts of them.")]
+
+def _completing(kind: str) -> Callable[[], list[str]]:
+    def words() -> list[str]:
+        from sidecar.core.queries.suggestions import suggest
+
+        return suggest(kind)
+
+    return words
+
+
+Id = Annotated[
+    str, Argument(metavar="ID", help="A session's id, or any unique start of it.", autocompletion=_completing("id"))
+]
+Ids = Annotated[
+    list[str],
+    Argument(metavar="ID", help="Sessions' ids, or any unique starts of them.", autocompletion=_completing("id")),
+]
 Cwd = Annotated[str | None, Option("--cwd", metavar="DIR", help="The project folder. Default: here.")]
 # An id finds its session from any folder, but callers of the Node tool name the project all the same.
 AnyCwd = Annotated[str | None, Option("--cwd", hidden=True)]
@@ -22,7 +38,10 @@ PromptFile = Annotated[
     str | None, Option("--prompt-file", metavar="PATH", help="Read the prompt from a file, or from - (stdin).")
 ]
 Files = Annotated[list[str] | None, Option("--file", metavar="PATH", help="Attach text, an image or a PDF. Repeats.")]
-Model = Annotated[str | None, Option("--model", metavar="MODEL", help="An alias, or provider/model.")]
+Model = Annotated[
+    str | None,
+    Option("--model", metavar="MODEL", help="An alias, or provider/model.", autocompletion=_completing("model")),
+]
 Agent = Annotated[
     str | None, Option("--agent", "--mode", metavar="NAME", help="chat, plan, build, explore, general or your own.")
 ]
@@ -35,7 +54,13 @@ MaxCost = Annotated[
     Option("--max-cost", metavar="USD", help="The most that this run may cost, children included. Default: 5."),
 ]
 Thinking = Annotated[
-    str | None, Option("--thinking", metavar="LEVEL", help="none, minimal, low, medium (default), high or xhigh.")
+    str | None,
+    Option(
+        "--thinking",
+        metavar="LEVEL",
+        help="none, minimal, low, medium (default), high or xhigh.",
+        autocompletion=_completing("thinking"),
+    ),
 ]
 SummaryLength = Annotated[
     str | None, Option("--summary-length", metavar="LENGTH", help="brief, normal (default) or verbose.")

@@ -31,6 +31,8 @@ def test_an_update_keeps_unknown_keys_and_saves_only_choices(save):
         (b'{"providers": {"openai": {"baseUrl": "http://a"}}}', "OPENAI_BASE_URL"),
         (b'{"models": {"a/b": {"window": "32k"}}}', "models.a/b.window"),
         (b'{"models": {"a/b": {"inputPrice": 1}}}', "outputPrice"),
+        (b'{"models": {"qwen3": {"window": 9000}}}', "provider/model"),
+        (b'{"providers": {"lab": {"baseUrl": "http://a", "apiKey": "k"}}}', "apiKeyEnv"),
         (b'{"engines": {"a": {"command": "a acp"}}}', "engines.a.command"),
     ],
 )
@@ -54,6 +56,28 @@ def test_a_faulty_file_is_refused_with_its_cause_and_left_alone(save, content, c
 def test_a_key_is_read_from_the_file_as_people_save_it(save, text):
     save(env=text)
     assert resolve_model("openai/x").key == "abc"
+
+
+@pytest.mark.parametrize(
+    "lines", ['OPENAI_BASE_URL="http://a', "OPENAI_BASE_URL: http://a", "set OPENAI_API_KEY=k", 'A="b\nC_KEY="d"']
+)
+def test_a_key_or_an_address_that_cannot_be_read_is_refused_by_its_line(save, lines):
+    save(env=f"OPENAI_API_KEY=abc\n\n{lines}\n")
+    with pytest.raises(Refused, match=r"\.env, line 3: write it as NAME=value"):
+        resolve_model("openai/x")
+
+
+def test_settings_are_read_and_replaced_in_any_letter_case(save):
+    save(
+        config={
+            "Default": "lab/q",
+            "providers": {"lab": {"base_url": "http://a"}},
+            "Models": {"lab/q": {"Window": 9000}},
+        }
+    )
+    assert (resolve_model(None).base_url, resolve_model(None).window) == ("http://a", 9000)
+    update_settings(default="gpt")
+    assert next(iter(json.loads(paths.config_file().read_bytes()).items())) == ("Default", "gpt")
 
 
 def test_keys_come_from_the_environment_then_our_file_then_opencode(save, export, project, monkeypatch):

@@ -25,6 +25,12 @@ def examples(page):
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("sidecar ")]
 
 
+def runs_unattended(words):
+    """The others open a window, ask questions, or need a parent or a shell, and are run by their own tests."""
+    opens_window = words[0] in ("setup", "open") or (words[0] == "start" and "--no-ui" not in words)
+    return not (opens_window or {"--refresh", "--install-completion"} & set(words))
+
+
 def test_the_command_reference_is_current():
     assert PAGE.read_text(encoding="utf-8") == reference(), "run `python -m tests.docs.reference`"
 
@@ -59,24 +65,25 @@ def test_links_options_and_config_examples_hold(page):
         load_settings()
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/sessions.md", "docs/event-log.md", "docs/context.md"])
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if any(map(runs_unattended, examples(page)))], ids=lambda page: page.name
+)
 def test_the_examples_run(sidecar, provider, page):
-    """Those that open a window or ask questions are run by their own tests."""
-    steers = any(words[0] == "send" for words in examples(ROOT / page))
+    steers = any(words[0] == "send" for words in examples(page))
     provider.respond = lambda r: Hang() if r.text.endswith("Wait") else "A finding"
     session = sidecar.detach(prompt="Wait") if steers else sidecar.start().id
-    for words in examples(ROOT / page):
-        opens_window = words[0] in ("setup", "open") or (
-            words[0] == "start" and not {"--no-ui", "--dry-run"} & set(words)
-        )
-        if not opens_window and "--refresh" not in words:
+    for words in examples(page):
+        if runs_unattended(words):
             sidecar(*(word.replace(EXAMPLE_ID, session) for word in words))
 
 
 def test_shell_completion_works_in_bash(sidecar):
-    script = sidecar(env={"_SIDECAR_COMPLETE": "source_bash"}).stdout
-    ask = 'COMP_WORDS=(sidecar start --no-s); COMP_CWORD=2; _sidecar_completion sidecar; echo "${COMPREPLY[@]}"'
+    script, session = sidecar(env={"_SIDECAR_COMPLETE": "source_bash"}).stdout, sidecar.start().id
+    typed = ["start --no-s", "start --thinking xh", "start --model deeps", f"read {session[:3]}"]
+    for words in typed:
+        script += f"\nCOMP_WORDS=(sidecar {words}); COMP_CWORD={len(words.split())}; _sidecar_completion sidecar"
+        script += '; echo "${COMPREPLY[0]}"'
     done = subprocess.run(
-        [need("bash"), "-c", f"{script}\n{ask}"], env=sidecar.environment, capture_output=True, text=True
+        [need("bash"), "-c", script], cwd=sidecar.project, env=sidecar.environment, capture_output=True, text=True
     )
-    assert done.stdout.strip() == "--no-sandbox"
+    assert done.stdout.split() == ["--no-sandbox", "xhigh", "deepseek", session]

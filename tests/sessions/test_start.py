@@ -228,3 +228,14 @@ def test_agent_files_that_would_have_no_effect_are_named(sidecar, project):
     (agents / "late.md").write_text("---\ndescription: x\n---\nPermission:\n  edit: deny\n---\n")
     assert "build.md is not read" in sidecar.start("--dry-run").stderr
     assert "rules count only between" in sidecar.start("--agent", "late", expect=1).stderr
+
+
+def test_a_dry_run_names_a_missing_key_and_rules_that_cannot_be_read(sidecar, project):
+    (project / "CLAUDE.md").write_text("Use tabs.", encoding="utf-16")
+    said = sidecar.start("--dry-run", "--model", "openai/x", env={"OPENAI_API_KEY": ""}).stderr
+    assert "CLAUDE.md is not UTF-8" in said and "would be refused: OPENAI_API_KEY" in said
+
+
+def test_a_refused_start_leaves_no_lock(sidecar, home):
+    sidecar.start("--model", "no such model", expect=1)
+    assert list(home.glob("data/locks/????????.lock")) == []

@@ -66,7 +66,7 @@ def race_abort_with_fold(sidecar, provider, rounds, seed):
             fold = pool.submit(_after, chance.uniform(0, 0.1), steer.request_fold, session_id)
             abort = pool.submit(_after, chance.uniform(0, 0.3), steer.abort, session_id)
         fold.result()
-        status = abort.result().status
+        status = abort.result().session.status
         assert [record.event.status for record in store.records(session_id, only=[e.Ended])] == [status]
         assert status in ("aborted", "complete") and f"**Status:** {status}" in store.fold(session_id)
         statuses[status] += 1

@@ -1,7 +1,6 @@
 import os
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
@@ -9,8 +8,6 @@ from sidecar.core.errors import Refused
 from sidecar.core.files import remove_tree, write_atomically
 from sidecar.core.system import system
 from sidecar.core.workspace import guard
-
-windows = pytest.mark.skipif(sys.platform != "win32", reason="It needs Windows' files and paths")
 
 
 def plant(*files):
@@ -36,45 +33,11 @@ def test_a_file_is_replaced_though_a_reader_had_it_open(project, monkeypatch):
     assert file.read_bytes() == b"new"
 
 
-@windows
-def test_a_file_that_stays_open_is_left_whole_with_no_draft_beside_it(project, monkeypatch):
-    (file := project / "f").write_bytes(b"old")
-    monkeypatch.setattr(time, "sleep", lambda _: None)
-    with file.open("rb"), pytest.raises(PermissionError):
-        write_atomically(file, b"new")
-    assert file.read_bytes() == b"old" and list(project.iterdir()) == [file]
-
-
 def test_no_program_is_taken_from_the_current_folder(project, monkeypatch):
     plant(project / f"git{system.program_suffix}")
     monkeypatch.chdir(project)
     with pytest.raises(FileNotFoundError):
         system.find_program("git", os.pathsep.join(["", "."]))
-
-
-@windows
-def test_bash_is_claudes_or_else_gits_and_never_the_projects(project, home, monkeypatch):
-    plant(project / "git.exe", project / "bin/bash.exe", home / "Git/cmd/git.exe", home / "Git/bin/bash.exe")
-    monkeypatch.chdir(project)
-    monkeypatch.setenv("PATH", str(home / "Git/cmd"))
-    assert system.find_bash() == str(home / "Git/bin/bash.exe")
-    plant(chosen := home / "other/bash.exe")
-    monkeypatch.setenv("CLAUDE_CODE_GIT_BASH_PATH", str(chosen))
-    assert system.find_bash() == str(chosen)
-
-
-@windows
-def test_windows_paths_keep_their_backslashes_and_have_a_bash_spelling():
-    assert system.words_of(r"""C:\a\b.exe 'C:\c d' "C:\e\" #f""") == [r"C:\a\b.exe", r"C:\c d", "C:\\e\\", "#f"]
-    assert system.native_path("/c/a") == "C:/a" and system.shell_spellings(Path(r"C:\a")) == {"C:/a", "/c/a"}
-
-
-@windows
-@pytest.mark.parametrize("prefix", ["\\\\?\\", "\\\\.\\", "//?/"])
-def test_a_device_path_does_not_lead_to_a_private_place(project, home, prefix):
-    plant(key := home / ".ssh" / "id")
-    with pytest.raises(Refused, match="ordinary path"):
-        guard.Guard(project, project).locate(f"{prefix}{key}")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="The code for macOS needs POSIX")

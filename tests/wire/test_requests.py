@@ -156,9 +156,7 @@ def test_a_remote_provider_is_reached_through_the_systems_proxy(talk_to, provide
 
 ONE_REQUEST = """
 import asyncio, sys, types
-from sidecar.core.agent.imports.preload import preload
-model, wire, url, key = sys.argv[1:]
-preload(wire)
+model, url, key = sys.argv[1:]
 from tests.wire.talk import Talk
 provider = types.SimpleNamespace(base_url=lambda name: url, keys={}, script=lambda: None)
 with asyncio.Runner() as runner:
@@ -180,7 +178,7 @@ def test_a_process_loads_one_sdk_prints_nothing_and_takes_nothing_from_the_envir
     for name in ("ANTHROPIC_CUSTOM_HEADERS", "OPENAI_CUSTOM_HEADERS"):
         environment[name] = "X-Team: stray\nAuthorization: stray" + "\nanthropic-beta: stray" * name.startswith("ANTH")
     environment |= {"GOOGLE_GENAI_USE_VERTEXAI": "1", "GOOGLE_GENAI_CLIENT_MODE": "replay", "CLAUDECODE": "1"}
-    command = [sys.executable, "-c", ONE_REQUEST, model, route.wire, route.base_url, route.key]
+    command = [sys.executable, "-c", ONE_REQUEST, model, route.base_url, route.key]
     done = subprocess.run(command, env=environment, cwd=ROOT, capture_output=True, text=True)
     assert (done.stdout.strip(), done.stderr) == (sdk, "")
     [request] = provider.requests

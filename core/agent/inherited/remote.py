@@ -10,7 +10,7 @@ from mcp import types
 
 from sidecar.core.agent.idle_rules import rule_name
 from sidecar.core.agent.inherited.connection import Connection
-from sidecar.core.agent.rights import decide
+from sidecar.core.agent.rights import Permission, decide
 from sidecar.core.agent.run import Run
 from sidecar.core.agent.tools.base import Output, Tool, ToolFailed, ToolRefused
 from sidecar.core.config.redaction import Redactor
@@ -29,7 +29,7 @@ class RemoteTool:
         server, claude = connection.server, run.guard.permissions
         self.name = _model_name(f"mcp__{server.name}__{listed.name}")
         self.reads_only = bool(listed.annotations and listed.annotations.read_only_hint)
-        self.permission = "mcp_read" if self.reads_only else "mcp_write"
+        self.permission: Permission = "mcp_read" if self.reads_only else "mcp_write"
         self._subject = rule_name(server.name, listed.name)
         self.words = f"{server.name} {listed.name}".lower()
 

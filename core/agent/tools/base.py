@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from sidecar.core.agent.rights import Permission
 from sidecar.core.values import ToolCall
 
 
@@ -32,7 +33,7 @@ class Tool:
     name: str
     description: str
     schema: dict[str, Any]
-    permission: str | None  # It is offered only to an agent that may have this; it must still call `Run.permit`.
+    permission: Permission | None  # It is offered only to an agent that may have this; it must still call `Run.permit`.
     run: Callable[[ToolCall], Awaitable[Output | str]]
     parallel: bool = False  # It may run beside its neighbours in a reply.
     prepare: Callable[[], None] | None = None  # Starts what would slow its first call, while the model thinks.
@@ -51,7 +52,7 @@ def tool(
     arguments: type[A],
     run: Callable[[ToolCall, A], Awaitable[Output | str]],
     *,
-    permission: str | None,
+    permission: Permission | None,
     parallel: bool = False,
 ) -> Tool:
     """A tool whose arguments are described, and checked, by a model class."""

@@ -30,7 +30,7 @@ def search_tools(run: Run) -> list[Tool]:
             path = re.split(r"[*?\[{]", glob)[0].rpartition("/")[0] + "/"
             glob = glob.removeprefix(path)
         place = await run.reach(call.id, path or ".")
-        await run.permit(call.id, call.name, glob if pattern is None else pattern)
+        await run.permit(call.id, "glob" if pattern is None else "grep", glob if pattern is None else pattern)
         if not place.path.exists():
             raise ToolFailed(f"{path} does not exist.")
         where = {"root": str(run.root), "project": run.fork.project, "start": str(place.path)}

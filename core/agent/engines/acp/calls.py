@@ -7,12 +7,13 @@ import shlex
 from dataclasses import dataclass, field
 from typing import Any
 
+from sidecar.core.agent.rights import Permission
 from sidecar.core.agent.tools.base import Output
 from sidecar.core.json_files import Document, table_in
 from sidecar.core.values import Outcome, ToolCall
 
 # The protocol's kinds of tool, by the permission that each needs. Any other kind may do anything.
-_PERMISSIONS = {
+_PERMISSIONS: dict[str, Permission | None] = {
     **dict.fromkeys(("edit", "delete", "move"), "edit"),
     "read": "read",
     "search": "grep",
@@ -47,7 +48,7 @@ class Call:
         return str(self.fields.get("kind", "other"))
 
     @property
-    def permission(self) -> str | None:
+    def permission(self) -> Permission | None:
         return "glob" if (self.kind, self.title) == ("search", "glob") else _PERMISSIONS.get(self.kind, "mcp_write")
 
     @property

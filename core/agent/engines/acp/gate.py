@@ -10,7 +10,7 @@ from pathlib import Path
 from sidecar.core.agent.command_line import commands_in
 from sidecar.core.agent.engines.acp.calls import Call
 from sidecar.core.agent.engines.acp.process import Question
-from sidecar.core.agent.rights import decide
+from sidecar.core.agent.rights import Permission, decide
 from sidecar.core.agent.run import Run
 from sidecar.core.agent.tools.base import ToolRefused
 from sidecar.core.workspace.guard import Place
@@ -37,7 +37,7 @@ async def permit(run: Run, question: Question) -> None:
         if permission not in _ON_FILES:  # A file's path is judged with the call itself.
             for path in asked.paths:
                 await _reach(run, call, path, writing=False)
-    elif permission in _ON_FILES:
+    elif permission and permission in _ON_FILES:
         await _permit_files(run, question, permission)
     elif permission == "mcp_write":
         _require_allowed_by_claude(run, call.title)
@@ -56,7 +56,7 @@ def needed_leave(run: Run, call: Call) -> bool:
     return any(decide(run.terms.agent, call.permission, subject) != "allow" for subject in subjects or [""])
 
 
-async def _permit_files(run: Run, question: Question, permission: str) -> None:
+async def _permit_files(run: Run, question: Question, permission: Permission) -> None:
     call, writing = question.call, permission == "edit"
     paths = dict.fromkeys(_name(run, path) for path in (*question.asked.paths, *call.paths))
     places = [await _reach(run, call, path, writing=writing) for path in paths]

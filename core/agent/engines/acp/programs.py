@@ -1,12 +1,12 @@
 """Which program an engine's name stands for."""
 
 import os
-import shutil
 from pathlib import Path
 
 from sidecar.core import paths
 from sidecar.core.config.settings import load_settings
 from sidecar.core.errors import Refused
+from sidecar.core.system import system
 
 OPENCODE = "opencode"
 
@@ -26,7 +26,7 @@ def engine_command(name: str) -> list[str]:
             f"Unknown engine {name[:100]!r}. The engines are {known}. "
             f'Add another ACP agent under "engines" in {paths.config_file()}.'
         )
-    found = shutil.which(Path(program).expanduser() if program.startswith("~") else program)
+    found = system.find_command(str(Path(program).expanduser()) if program.startswith("~") else program)
     if found is None:
         raise Refused(f"The {name} engine needs the program {program}, which was not found. {fix}")
     return [str(Path(found).absolute()), *arguments]

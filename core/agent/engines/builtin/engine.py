@@ -11,7 +11,6 @@ from sidecar.core.agent.engines.base import Engine, EngineFailed
 from sidecar.core.agent.engines.builtin.client import ModelClient
 from sidecar.core.agent.engines.builtin.history import History
 from sidecar.core.agent.engines.builtin.request import ProviderFault, Request, ToolSpec
-from sidecar.core.agent.imports.preload import preload
 from sidecar.core.agent.run import Run
 from sidecar.core.agent.tasks import first
 from sidecar.core.agent.toolbox import Toolbox, open_toolbox
@@ -83,7 +82,7 @@ class BuiltinEngine:
                     raise EngineFailed(str(error)) from error
                 await self._switch(self._working_model, f"The switch to {model} failed: {error}")
                 return None
-            await asyncio.to_thread(preload, route.wire)
+            # This imports the wire. In a thread, it could deadlock with another session's import of the same SDK.
             self._connections[model] = Connection(route, ModelClient(route, self._run.redact))
             self._run.cleanup.push_async_callback(self._connections[model].client.close)
         self._working_model = model

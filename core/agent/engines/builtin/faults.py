@@ -9,6 +9,7 @@ from pydantic_ai import exceptions as errors
 from sidecar.core.agent.engines.builtin.connection import SILENCE_LIMIT, is_local
 from sidecar.core.agent.engines.builtin.request import ProviderFault
 from sidecar.core.config.route import Route
+from sidecar.core.paths import keys_file
 
 MAX_QUOTED = 500  # Characters of the provider's own words.
 
@@ -80,8 +81,9 @@ def _refusal(error: errors.ModelAPIError, status: int | None, route: Route) -> P
     if says(_NO_TOOLS):
         return ProviderFault("no_tools", f"{route.name} cannot use tools. Choose another model with --model. {said}")
     if status == 401 or says(r"API.key.(not valid|invalid|expired)"):
-        fix = f"Check {route.key_name}, or run `sidecar setup --api-keys`"
-        fix = fix if route.key_name else "Name a key for this provider in config.json"
+        fix = f"Check {route.key_name}, in the environment or in {keys_file()}"
+        fix += "" if route.wire == "compatible" else ", or run `sidecar setup --api-keys`"
+        fix = fix if route.key_name else 'Name its variable as this provider\'s "apiKeyEnv" in config.json'
         return ProviderFault("lasting", f"The API key was {'rejected' if route.key else 'missing'}. {fix}. {said}")
     if status == 403:
         message = f"Access to {route.name} was denied. Check what {route.key_name or 'the key'} may use, {other_model}."
