@@ -11,6 +11,8 @@ import sys
 def main(place: str, position: str, owns: str | None, cwd: str | None, show: bool) -> None:
     gc.disable()  # Imports make no garbage.
     listener = socket.create_server(("127.0.0.1", 0))
+    # asyncio sets this only on sockets that it made. Without it, each answer's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
     token = f"sidecar_win_{secrets.token_urlsafe(32)}"
     url = f"{origin}/#token={token}&{place}"  # A browser sends the fragment to nobody.
