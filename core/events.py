@@ -204,7 +204,7 @@ class RequestFailed(Event):
 
 
 class HistoryTrimmed(Event):
-    """From now on, requests leave out the oldest material."""
+    """Until the model changes, requests leave out the oldest material."""
 
     results_through: int  # Tool results up to this sequence number are replaced by a note.
     replies_through: int = 0  # Replies up to this one are dropped, with their results.
@@ -341,6 +341,9 @@ class ChildEnded(Event):
     conflicts: tuple[Conflict, ...] = ()
     findings: tuple[Prose, ...] = ()
     recommendations: tuple[Prose, ...] = ()
+    code_changes: tuple[Prose, ...] = ()
+    open_questions: tuple[Prose, ...] = ()
+    caveats: tuple[Prose, ...] = ()  # From its log, not from its model.
     verdicts: tuple[Verdict, ...] = ()
 
 

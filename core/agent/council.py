@@ -9,11 +9,12 @@ from sidecar.core import events as e
 from sidecar.core.agent.children import Children
 from sidecar.core.agent.ending import Ending, cap_reached
 from sidecar.core.agent.instructions import may_write, prompt
-from sidecar.core.agent.rights import built_in_agent
+from sidecar.core.agent.rights import read_only
 from sidecar.core.agent.run import Run
 from sidecar.core.agent.spawn import new_session_id
 from sidecar.core.agent.tasks import first
 from sidecar.core.agent.tree import Tree
+from sidecar.core.context.clip import clip
 from sidecar.core.errors import Refused
 from sidecar.core.projections.council import Council, Member
 from sidecar.core.projections.terms import terms_of
@@ -21,22 +22,24 @@ from sidecar.core.text import one_line
 from sidecar.core.values import Context
 
 FINDING_CHARS = 2000
+PATCHES_CHARS = 60_000
 
 
 async def convene(tree: Tree, run: Run, children: Children) -> Ending:
     council = run.journal.watch(Council())
     await _seat_members(run, children, council)
     await _wait(run, children, council.members.values())
-    reporters = [member for member in council.members.values() if member.ended and member.ended.findings]
-    checking = run.fork.cross_check and len(reporters) > 1 and not run.journal.wishes.fold
+    authors = {finding.author.id for finding in council.findings()}
+    checkers = [member for member in council.members.values() if member.has_reported and authors - {member.id}]
+    checking = run.fork.cross_check and not run.journal.wishes.fold
     if checking and not tree.over_cap:
-        for member in reporters:
+        for member in checkers:
             if not (member.check and member.check.verdicts):
                 await _start_checker(run, children, council, member)
         await _wait(run, children, None)  # A message now waits, and then makes the council sit again.
 
     runs = [member.ended for member in council.members.values()]
-    checks = [member.check for member in reporters] if checking else []
+    checks = [member.check for member in checkers] if checking else []
     if tree.over_cap and not all(ended and ended.status == "complete" for ended in [*runs, *checks]):
         return cap_reached(run.journal.session.max_cost)
     statuses = {ended.status for ended in runs if ended}
@@ -109,12 +112,28 @@ async def _start_checker(run: Run, children: Children, council: Council, member:
         f"{finding.number}. {'(yours) ' * (finding.author is member)}{one_line(finding.text, FINDING_CHARS)}"
         for finding in council.findings()
     ]
+    sent = (record.event for record in run.journal.conversation.records if isinstance(record.event, e.MessageSent))
+    added = [f"The user added: {message.text}" for message in sent if message.kind == "user"]
+    task = [run.fork.briefing, *added, *await asyncio.to_thread(_work_in_copies, council)]
     await children.start(
         role="checker",
         checks_for=member.id,
         model=member.model,
-        agent=built_in_agent("plan"),
-        briefing=prompt("cross_check", briefing=run.fork.briefing, findings="\n".join(lines)),
+        agent=read_only(run.terms.agent),
+        briefing=prompt("cross_check", briefing="\n\n".join(task), findings="\n".join(lines)),
         context=Context(parent=run.parent),
         timeout_minutes=run.terms.timeout_minutes,
     )
+
+
+def _work_in_copies(council: Council) -> list[str]:
+    """A checker reads the project, which lacks what the members did to their copies."""
+    findings, told = council.findings(), []
+    for member in council.members.values():
+        numbers = [str(finding.number) for finding in findings if finding.author is member]
+        if numbers and member.ended and member.ended.files:
+            from sidecar.core.queries.diff import read_diff
+
+            patch = clip(read_diff(member.id), PATCHES_CHARS // len(council.members))
+            told.append(prompt("copy", numbers=", ".join(numbers), patch=patch))
+    return sorted(told)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from sidecar.core import events as e
 from sidecar.core.agent.engines.builtin.request import Media
-from sidecar.core.context.clip import clip
+from sidecar.core.context.shrink import shrink
 from sidecar.core.values import Part
 
 Content = list[str | Media]
@@ -24,7 +24,7 @@ def content_of(parts: Iterable[Part], blob: ReadBlob) -> Content:
 def opening_message(fork: e.Forked, blob: ReadBlob, context_chars: int | None = None) -> Content:
     background = content_of(fork.context.parts, blob)
     if context_chars is not None and background:
-        text = clip("\n".join(piece for piece in background if isinstance(piece, str)), context_chars)
+        text = shrink("\n".join(piece for piece in background if isinstance(piece, str)), context_chars)
         background = [text or "[The background was left out to fit the window.]"]
     return [*background, *content_of(fork.attachments, blob), f"# Briefing\n\n{fork.briefing}"]
 

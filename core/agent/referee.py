@@ -17,8 +17,10 @@ LONGEST_ANNOUNCEMENT = 600
 
 _ANNOUNCEMENT = re.compile(
     r"(?:^|[.!:\n])\W*(?:(?:ok(?:ay)?|now|next|first|then|so|finally|and)\W+)*"
-    r"(?:I(?:['’]ll| will| need to|(?:['’]m| am) (?:now )?going to)|let me|let['’]s)\s(?!know|not\b|stop|leave)"
-    r"(?:(?!\bif you\b)(?:[^.!?\n]|\.(?=\w)))*[.:…!]*\s*$",
+    r"(?:I(?:['’]ll| will| need to|(?:['’]m| am) (?:now )?going to)|let me|let['’]s|now,? (?:runn|check|read|fix)ing)"
+    r"\s(?!know|not\b|stop|leave|a?wait|hold off)"
+    r"(?:(?!\bif you\b)(?:[^.!?\n]|\.(?=\w)))*[.:…!]*"
+    r"(?:(?<=:)(?:\s*\n\s*(?:[-*]|\d+[.)]) .*)+)?\s*$",  # A list of what it means to do may follow.
     re.IGNORECASE,
 )
 
@@ -30,7 +32,7 @@ def only_announces(text: str) -> bool:
 class Referee:
     def __init__(self, journal: Journal, *, nudges: bool) -> None:
         self._journal = journal
-        self._may_nudge = nudges
+        self._nudges = self._may_nudge = nudges
         self._empty = self._cut = self._stale = self._same = self._failed = 0
         self._recent: deque[tuple[str, int]] = deque(maxlen=8)
 
@@ -40,6 +42,7 @@ class Referee:
         self._empty = self._empty + 1 if is_empty else 0
         self._cut = self._cut + 1 if reply.finish == "length" and not reply.calls else 0
         if reply.calls:
+            self._may_nudge = self._nudges
             return await self._judge_calls(reply)
         if reply.finish == "filtered":
             return Ending("error", "The provider's content filter stopped the reply. Reword it, or try another model.")

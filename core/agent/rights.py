@@ -35,6 +35,11 @@ def built_in_agent(name: str) -> Agent:
     )
 
 
+def read_only(agent: Agent) -> Agent:
+    """Plan, within whatever else the agent is denied."""
+    return built_in_agent("plan").model_copy(update={"ceiling": None if agent.name in BUILT_IN_NAMES else agent})
+
+
 def decide(agent: Agent, permission: str, subject: str) -> Action:
     rules = [rule for rule in reversed(agent.rules) if fits(rule.permission, permission)]
     if permission == "bash" and rules and rules[0].pattern != "*":

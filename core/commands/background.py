@@ -14,12 +14,15 @@ from sidecar.core.context.clip import clip_tokens
 from sidecar.core.context.fit import Limits, fit
 from sidecar.core.context.fork import fork_conversation
 from sidecar.core.context.locate import Caller, find_parent
+from sidecar.core.context.shrink import shrink_tokens
 from sidecar.core.paths import typed_path
 from sidecar.core.projections.conversation import Conversation
 from sidecar.core.projections.terms import fork_of, parent_of
 from sidecar.core.store.store import Store
 from sidecar.core.text import counted, duration
 from sidecar.core.values import Actor, Context, Part
+
+_HIDDEN = "The earlier session's own background is withheld, as it reaches past the limit."
 
 
 def from_claude(
@@ -56,26 +59,39 @@ def from_session(
     store: Store, records: Sequence[e.Record], limits: Limits, material: Material
 ) -> tuple[Context, list[str]]:
     """The old fold gets what it needs up to a quarter, and its conversation at least half of the rest."""
-    old, session_id = fork_of(records), records[0].session_id
-    inherited = [material.add(store.blob(part.blob), part.media_type, part.name) for part in _inherited(records)]
-    fold = clip_tokens(store.fold(session_id) or "", limits.max_tokens // 4)
+    old, session_id, parent = fork_of(records), records[0].session_id, parent_of(records)
+    said = list(_entries(records))
+    recent = [entry for entry, is_within in limits.within(reversed(said)) if is_within or not limits.private]
+    turns = sum(isinstance(entry, entries.Prompt) for entry in recent)
+    # Its background is older than all its turns and can no longer be cut by turn, so a limit takes all of it or none.
+    hides_background = limits.private and (limits.since is not None or turns + old.context.turns > (limits.turns or 0))
+    if hides_background and parent:
+        parent = parent.model_copy(update={"horizon": parent.end})
+    inherited = [
+        material.add(store.blob(part.blob), part.media_type, part.name)
+        for part in _inherited(records, turns if limits.private else None, with_background=not hides_background)
+    ]
+    # The fold retells every turn.
+    fold = clip_tokens(store.fold(session_id) or "", limits.max_tokens // 4) if len(recent) == len(said) else ""
     ending = material.background([f"The earlier sidecar session ended with this report:\n\n{fold}"] if fold else [])
     room = max(1, limits.max_tokens - material.tokens(ending))
     own = fit(
-        list(_entries(records)),
+        said,
         replace(limits, max_tokens=max(room // 2, room - material.tokens(inherited))),
         material.redact,
         subject=f"The earlier sidecar session {session_id}, which you continue",
         recallable=False,
     )
-    left_out = [old.context.left_out, own.left_out]
+    left_out = [_HIDDEN if hides_background and old.context.parts else old.context.left_out, own.left_out]
     if material.tokens(inherited) > room - own.tokens:
-        inherited = list(material.background(filter(None, [clip_tokens(material.text(inherited), room - own.tokens)])))
-        left_out.append("The middle of the earlier session's own background was left out.")
+        inherited = list(
+            material.background(filter(None, [shrink_tokens(material.text(inherited), room - own.tokens)]))
+        )
+        left_out.append("The earlier session's own background was shortened.")
     parts = (*inherited, *material.background(own.parts), *ending)
     context = Context(
         parts=parts,
-        parent=parent_of(records),
+        parent=parent,
         tokens=material.tokens(parts),
         turns=own.turns,
         left_out=" ".join(filter(None, left_out)),
@@ -83,10 +99,16 @@ def from_session(
     return context, [f"Continues: {session_id}", _size(context)]
 
 
-def _inherited(records: Sequence[e.Record]) -> list[Part]:
+def _inherited(records: Sequence[e.Record], turns: int | None, *, with_background: bool) -> list[Part]:
+    """Its background and refreshes, and what was attached to its last `turns` prompts."""
     fork = fork_of(records)
-    sent = [part for r in records if isinstance(r.event, e.MessageSent) for part in r.event.parts]
-    return [*fork.context.parts, *fork.attachments, *sent]
+    sent = [record.event for record in records if isinstance(record.event, e.MessageSent)]
+    attached = [fork.attachments, *(message.parts for message in sent if message.kind == "user")]
+    refreshes = (message.parts for message in sent if message.kind != "user")
+    background = [fork.context.parts, *refreshes] if with_background else []
+    return [
+        part for parts in (*background, *attached[0 if turns is None else len(attached) - turns :]) for part in parts
+    ]
 
 
 def _entries(records: Sequence[e.Record]) -> Iterator[entries.Entry]:

@@ -8,7 +8,7 @@ from typing import Any
 from sidecar.core import events as e
 from sidecar.core.agent.agents import unread_files
 from sidecar.core.agent.instructions import instructions_for, unreadable_rules
-from sidecar.core.agent.rights import built_in_agent
+from sidecar.core.agent.rights import built_in_agent, read_only
 from sidecar.core.commands import options as checks
 from sidecar.core.commands.attachments import read_file
 from sidecar.core.commands.background import from_claude, from_session
@@ -131,7 +131,7 @@ def _kept_from(old: Sequence[e.Record]) -> dict[str, Any]:
     return {
         **{name: getattr(fork, name) for name in ("engine", "client", "summary_length", "sandbox", "mcp")},
         "project": str(checks.project_folder(fork.project)),
-        "agent": built_in_agent("plan") if fork.members else terms_of(old).agent,
+        "agent": read_only(terms_of(old).agent) if fork.members else terms_of(old).agent,
         "model": fork.members[0] if fork.members else session.model,
         "thinking": session.thinking,
         "max_cost": session.max_cost,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from sidecar.core.context.clip import clip_tokens, omission
-from sidecar.core.context.entries import AgentReport, Answer, Entry, Note, Prompt, Summary, ToolUse
+from sidecar.core.context.entries import REJECTED, AgentReport, Answer, Entry, Note, Prompt, Summary, ToolUse
 from sidecar.core.context.images import IMAGE_TOKENS, MAX_IMAGES, MAX_TOTAL_BYTES, Image, sendable
 from sidecar.core.context.render import Redact, argument_lines, clean, heading, result_title, title
 from sidecar.core.context.tokens import estimate_tokens
@@ -109,7 +109,7 @@ class _Budget:
 def _is_talk(entry: Entry) -> bool:
     """Conclusions and decisions, which cannot be had again by running a tool."""
     if isinstance(entry, ToolUse):
-        return entry.name in _SUBAGENT_TOOLS + _DECISION_TOOLS
+        return entry.name in _SUBAGENT_TOOLS + _DECISION_TOOLS or entry.text.startswith(REJECTED)
     return isinstance(entry, Answer | AgentReport)
 
 

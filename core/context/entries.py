@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+REJECTED = "The user rejected this call, and said:"  # How the result of such a call starts.
+
 
 @dataclass(frozen=True)
 class Picture:

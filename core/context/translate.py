@@ -7,11 +7,12 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from sidecar.core.context.clip import omission
-from sidecar.core.context.entries import AgentReport, Answer, Entry, Note, Picture, Prompt, Summary, ToolUse
+from sidecar.core.context.entries import REJECTED, AgentReport, Answer, Entry, Note, Picture, Prompt, Summary, ToolUse
 from sidecar.core.context.records import Record, Result, as_blocks, as_dict, as_text
 
 _LOCAL_OUTPUT = ("<local-command-stdout>", "<local-command-stderr>")
 _SAVED_TO = re.compile(r"saved to:? (.+?[\\/]tool-results[\\/][\w.-]*\w)")
+_REJECTION = re.compile(r"The user doesn't want to proceed with this tool use\..{0,200}the user said:\s*")
 _REMINDER, _REMINDER_END = "<system-reminder>", "</system-reminder>"
 
 
@@ -110,6 +111,8 @@ class _Translator:
         text = _text(blocks)
         if text.startswith("<tool_use_error>"):
             text = _inside("tool_use_error", text)
+        elif result and result.failed and (rejection := _REJECTION.match(text)):
+            text = f"{REJECTED}\n{text[rejection.end() :]}"
         elif result and (saved := re.match(r"(Exit code \d+\s+)?<persisted-output>", text)):
             kept = as_text(as_dict(result.record.fields.get("toolUseResult")).get("stdout"))
             text = (saved[1] or "") + (

@@ -1,8 +1,12 @@
 """The conversation in the order that the model meets it."""
 
+from itertools import islice, takewhile
+
 from sidecar.core import events as e
 from sidecar.core.projections.base import Projection
 from sidecar.core.values import ToolCall
+
+_UNTRIMMED = e.HistoryTrimmed(results_through=0)
 
 
 class Conversation(Projection):
@@ -11,15 +15,18 @@ class Conversation(Projection):
         self.undelivered: list[e.Record] = []
         self.open_calls: dict[str, ToolCall] = {}
         self.started_calls: set[str] = set()
-        self.trimmed = e.HistoryTrimmed(results_through=0)
+        self.trimmed = _UNTRIMMED
+        self._model = ""
 
     def apply(self, record: e.Record) -> None:
         event = record.event
         kind = type(event)
-        if kind is e.ModelAsked:
+        if type(event) is e.ModelAsked:
             # A message sent in the middle of a step takes its place after that step's results.
             self.records += self.undelivered
             self.undelivered = []
+            if event.model != self._model:  # A trim was made for one model's window.
+                self._model, self.trimmed = event.model, _UNTRIMMED
         elif kind is e.MessageSent:
             self.undelivered.append(record)
         elif kind is e.Forked:
@@ -51,3 +58,9 @@ class Conversation(Projection):
                 seq = seq or record.seq
                 pieces.append(reply.text)
         return seq, "".join(reversed(pieces)).strip()
+
+    def latest_words(self) -> str:
+        """The text of the latest reply, if it has any, joined to the pieces that the output limit cut before it."""
+        replies = (record.event for record in reversed(self.records) if isinstance(record.event, e.ModelReplied))
+        pieces = [*islice(replies, 1), *takewhile(lambda reply: reply.finish == "length", replies)]
+        return "".join(reply.text for reply in reversed(pieces)).strip()

@@ -1,6 +1,6 @@
 """A council's findings, grouped and counted from the members' logged verdicts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from sidecar.core import events as e
@@ -23,6 +23,10 @@ class Member:
     ended: e.ChildEnded | None = None
     check: e.ChildEnded | None = None
     checker_id: str | None = None
+
+    @property
+    def has_reported(self) -> bool:
+        return bool(self.ended and (self.ended.findings or self.ended.status == "complete"))
 
 
 @dataclass
@@ -117,22 +121,25 @@ def council_sections(records: Iterable[e.Record]) -> list[str]:
     council = Council.of(records)
     members = list(council.members.values())
     points = _points(council.findings())
-    size = sum(1 for member in members if member.ended and member.ended.findings)
+    size = sum(member.has_reported for member in members)
     disputed = [point for point in points if point.given("disagree")]
     undisputed = [point for point in points if not point.given("disagree")]
     lists = {
         "Agreed": _shortened([_line(point, size) for point in undisputed if len(point.supporters) > 1]),
         "Disputed": [_line(point, size) for point in disputed],
         "Only One Saw": _only_one([point for point in undisputed if len(point.supporters) == 1], members, size),
-        "Recommendations": [
-            f"{member.label}: {quoted_line('; '.join(member.ended.recommendations), FINDING_WIDTH)}"
-            for member in members
-            if member.ended and member.ended.recommendations
-        ],
+        "Recommendations": _by_member(members, lambda ended: ended.recommendations),
+        "Code Changes": _by_member(members, lambda ended: ended.code_changes),
+        "Open Questions": _by_member(members, lambda ended: ended.open_questions),
         "Members": [_member_line(member) for member in members],
     }
     unchecked = [] if any(m.check and m.check.verdicts for m in members) else ["_The findings were not cross-checked._"]
     return [*unchecked, *(listed(label, lines) for label, lines in lists.items() if lines)]
+
+
+def _by_member(members: Sequence[Member], part: Callable[[e.ChildEnded], Sequence[str]]) -> list[str]:
+    said = ((member.label, "; ".join(part(member.ended))) for member in members if member.ended)
+    return [f"{label}: {quoted_line(text, FINDING_WIDTH)}" for label, text in said if text]
 
 
 def _only_one(points: Sequence[Point], members: Sequence[Member], size: int) -> list[str]:
@@ -180,4 +187,5 @@ def _member_line(member: Member) -> str:
         facts.append(f"gave no verdicts ({quoted_line(why, 120)}: `sidecar read {member.checker_id}`)")
     if ended.files:
         facts.append(f"changed {counted(len(ended.files), 'file')} in its copy: `sidecar apply {member.id}`")
-    return f"{member.model}: {'; '.join(facts)}; `sidecar read {member.id}`"
+    line = f"{member.model}: {'; '.join(facts)}; `sidecar read {member.id}`"
+    return "\n".join([line, *(f"  - but {quoted_line(caveat, EVIDENCE_WIDTH)}" for caveat in ended.caveats)])

@@ -7,14 +7,16 @@ from sidecar.core import events as e
 from sidecar.core.projections.changes import modified_files
 from sidecar.core.projections.conflicts import conflicts_of
 from sidecar.core.projections.conversation import Conversation
-from sidecar.core.projections.fold import report_of
+from sidecar.core.projections.fold import ADDED, caveats_of, report_of
 from sidecar.core.projections.session import total_usage
 from sidecar.core.projections.wishes import Wishes
 from sidecar.core.session import Session
+from sidecar.core.values import Report
 
 _INTERRUPTED = "Interrupted before its result was recorded. It may have had effects: check before you repeat it."
 _NOT_RUN = "Not run: the session was stopped first."
-_LIST_ITEM = re.compile(r"^(?:[-*•]|\d+[.)])\s+", re.MULTILINE)
+# A paragraph or a list's item, with the heading above it, what is indented below it and any fenced code.
+_ITEM = re.compile(r"(?:#.*\n+)*\S.*(?:\n*```(?s:.*?)```|\n+[ \t].*|\n(?![-*•] |\d+[.)] |#).+)*")
 
 
 def loose_ends(conversation: Conversation, wishes: Wishes) -> list[e.Event]:
@@ -42,7 +44,7 @@ def closes_a_run(event: e.Event) -> bool:
 
 def word_to_parent(records: Sequence[e.Record], session: Session, ended: e.Ended) -> e.ChildEnded:
     report, is_final = report_of(records)
-    counts = session.role == "member" and is_final
+    report = report if session.role == "member" and is_final else Report()
     verdicts = {
         verdict.finding: verdict
         for record in records
@@ -57,15 +59,20 @@ def word_to_parent(records: Sequence[e.Record], session: Session, ended: e.Ended
         usage=total_usage(session),
         files=tuple(modified_files(records)),
         conflicts=tuple(conflicts_of(records)),
-        findings=_itemised(report.findings) if counts else (),
-        recommendations=report.recommendations if counts else (),
+        findings=_itemised(report.findings),
+        recommendations=report.recommendations,
+        code_changes=report.code_changes,
+        open_questions=report.open_questions,
+        caveats=tuple(caveats_of(records)) if session.role == "member" else (),
         verdicts=tuple(verdicts.values()),
     )
 
 
 def _itemised(findings: tuple[str, ...]) -> tuple[str, ...]:
-    """A member that answered in prose made one finding for each item of its list."""
-    if len(findings) != 1:
+    """A member that answered in prose made one finding for each paragraph, and each item of a list."""
+    if not findings or not all(later.startswith(ADDED) for later in findings[1:]):
         return findings
-    lead, *items = (piece.strip() for piece in _LIST_ITEM.split(findings[0]))
-    return tuple(filter(None, items if lead.endswith(":") and items else [lead, *items]))
+    items = [
+        re.sub(r"(?m)^(?:[-*•]|\d+[.)]|#+) ", "", item[0], count=2).strip() for item in _ITEM.finditer(findings[0])
+    ]
+    return (*([item for item in items if not item.endswith(":")] or items), *findings[1:])

@@ -56,7 +56,10 @@ def _matches(guard: Guard, start: Path, glob: str, pattern: str) -> Iterator[str
     for name, path in _files(guard, start, glob):
         data = b""
         with suppress(OSError), open(path, "rb", buffering=0) as file:  # noqa: PTH123 - a Path for each file is slow
-            data = file.read() if os.fstat(file.fileno()).st_size <= LARGEST_FILE else b""
+            if os.fstat(file.fileno()).st_size <= LARGEST_FILE:
+                data = file.read()
+            elif b"\0" not in file.read(8192) and _may_show(guard, name, path):
+                yield f"[{name} was not searched: it is over {LARGEST_FILE // 2**20} MB. `read` pages through it.]"
         text = "" if b"\0" in data[:8192] else data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
         if text and regex.search(text) and _may_show(guard, name, path):
             for number, line in enumerate(redact(text).removesuffix("\n").split("\n"), 1):

@@ -10,7 +10,7 @@ from sidecar.core.context.entries import Answer, Gap, Picture, Prompt, Summary, 
 from sidecar.core.context.fit import Image, Limits, fit
 from sidecar.core.context.tokens import estimate_tokens
 from tests.context.forking import SECRET, fork, in_order, redact, text_of
-from tests.support.transcripts import PNG
+from tests.support.transcripts import PNG, Transcript
 
 
 def fitted_text(entries, max_tokens=80_000, **limits):
@@ -113,3 +113,13 @@ def test_a_clip_is_never_too_long_and_leaves_short_text_alone(text, limit):
 
 def test_a_cjk_character_counts_as_at_least_one_token():
     assert estimate_tokens("購物車" * 100) >= 300
+
+
+def test_what_the_user_said_on_rejecting_a_call_outlasts_later_output(home, project):
+    rejected = "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was a file"
+    rejected += " edit, the new_string was NOT written to the file). To tell you how to proceed, the user said:\n"
+    said = "Leave the invoices alone. Never touch LEGACYINVOICE, as the auditors have signed it. " * 2
+    transcript = Transcript(home, project).prompt("Tidy up").tool("Edit", {}, rejected + said, failed=True)
+    for number in range(300):
+        transcript.bash("pytest", f"line {number} of output\n" * 100, exit_code=number % 3 == 0)
+    assert said.strip() in text_of(fork(transcript.path)[0])

@@ -256,3 +256,8 @@ def test_an_agents_read_rule_binds_git_however_its_path_is_written(session, proj
     tools("read", "refused", path="vault/key")
     tools("git", "refused", args="show HEAD:vault/key")
     assert "HIDDEN" not in tools("git", args="log -p")
+
+
+def test_grep_names_a_file_that_is_too_large_to_search(session, project):
+    (project / "big.log").write_bytes(b"FATAL\n" * 2**22)
+    assert "big.log was not searched" in session()("grep", pattern="FATAL")

@@ -205,3 +205,62 @@ def test_a_message_to_a_council_resumes_the_members_that_have_finished(sidecar, 
     eventually(lambda: len(sidecar.events(session, "ChildEnded")) == 4)
     gate.set()
     assert sidecar("wait", session).stdout.count("Taxed by") == 3
+
+
+def is_check(request):
+    return "Several reviewers" in request.first_user_message
+
+
+def test_a_members_answer_to_a_late_message_adds_to_its_findings_and_checkers_hear_the_message(sidecar, provider):
+    def respond(request):
+        if is_check(request):
+            return call("fold", verdicts=[{"finding": 1, "verdict": "unsure", "evidence": "No idea"}])
+        return "Noted." if "POSTGRES" in request.text else call("fold", findings=[f"{request.model} drops a column"])
+
+    provider.respond = respond
+    session = json.loads(sidecar("council", "--models", MODELS, "--prompt", "Review", "--json").stdout)["id"]
+    fold = sidecar("resume", session, "--prompt", "We run POSTGRES").stdout
+    assert "x/alpha drops a column" in fold and "Added afterwards: Noted." in fold
+    assert is_check(provider.requests[-1]) and "We run POSTGRES" in provider.requests[-1].text
+
+
+def test_checkers_and_a_continuation_keep_a_custom_agents_rules(sidecar, provider, project):
+    (project / "pay.csv").write_text("SALARIES")
+    (project / ".opencode/agents").mkdir(parents=True)
+    rules = "---\npermission:\n  edit: deny\n  bash: deny\n  read:\n    pay.csv: deny\n---\nReview."
+    (project / ".opencode/agents/careful.md").write_text(rules)
+    provider.respond = lambda request: "A finding" if request.tool_results else call("read", path="pay.csv")
+    done = sidecar("council", "--models", MODELS, "--prompt", "Review", "--agent", "careful", "--json")
+    sidecar("continue", json.loads(done.stdout)["id"], "--no-ui", "--prompt", "Go on")
+    assert any(map(is_check, provider.requests)) and not any(b"SALARIES" in sent.raw for sent in provider.requests)
+
+
+def test_a_councils_fold_has_what_the_logs_hold_against_its_members_and_checkers_see_their_patches(sidecar, provider):
+    def respond(request):
+        if is_check(request):
+            return call("fold", verdicts=[{"finding": 1, "verdict": "agree", "evidence": "I saw it"}])
+        if not request.tool_results:
+            steps = [Call("write", {"path": "new.py", "content": "x = 2\n"}), Call("read", {"path": "ghost.py"})]
+            return Reply(calls=[*steps, Call("bash", {"command": "exit 3"})])
+        return call("fold", findings=["All pass; see ghost.py:99"], code_changes=["Set x"], open_questions=["Is it 2?"])
+
+    provider.respond = respond
+    fold = sidecar("council", "--models", MODELS, "--prompt", "Build", "--agent", "build").stdout
+    for line in ("1 of its 3 tool calls failed", "`exit 3` → exit 3", "references: ghost.py:99", "Set x", "Is it 2?"):
+        assert fold.count(line) == 3, line
+    assert provider.requests[-1].text.count("+x = 2") == 3
+
+
+def test_each_part_of_a_members_prose_is_a_finding_and_every_member_that_completes_counts(sidecar, provider):
+    prose = (
+        f"My review:\n\n## Fine\n{'It takes no lock. ' * 30}\n\n- Slow:\n  ```\n  a\n\n  b\n  ```\n\n## Verdict\nUNSAFE"
+    )
+
+    def respond(request):
+        if is_check(request):
+            return call("fold", verdicts=[{"finding": 3, "verdict": "agree", "evidence": "I saw it"}])
+        return prose if request.model == "x/alpha" else call("fold", recommendations=["Do not run it"])
+
+    provider.respond = respond
+    fold = sidecar("council", "--models", MODELS, "--prompt", "Review").stdout
+    assert "Verdict UNSAFE (3 of 3" in fold and "3 findings" in fold and len(provider.requests) == 5

@@ -77,6 +77,25 @@ def test_an_announcement_is_asked_once_to_go_on(sidecar, provider):
     assert len(provider.requests) == 2
 
 
+def test_an_announcement_after_real_work_is_asked_to_go_on_too(sidecar, provider):
+    provider.script("Next I'll read it.", call("read", path="cart.py"), "Next I'll run the tests.", "They pass.")
+    assert "**Findings:** They pass." in sidecar.start().stdout
+
+
+def test_a_report_that_is_written_beside_or_before_the_fold_is_kept(sidecar, provider):
+    fold = Call("fold", {"findings": "See above."})
+    provider.script(Reply("The first bug is long. " * 4, finish="length"), Reply("So is the second. " * 4, [fold]))
+    said = sidecar.start().stdout
+    assert "long. So is the second." in said and "See above." in said
+
+
+def test_a_resume_that_ends_with_no_report_marks_the_old_one(sidecar, provider):
+    provider.script(call("fold", findings="No changes made."), HttpError(401))
+    done = sidecar.start()
+    assert "before the last resume" not in done.stdout
+    assert "before the last resume" in sidecar("resume", done.id, "--no-ui", "--prompt", "Now do it", expect=3).stdout
+
+
 @pytest.mark.parametrize(
     ("text", "announces"),
     [
@@ -88,6 +107,9 @@ def test_an_announcement_is_asked_once_to_go_on(sidecar, provider):
         ("I will not change it.", False),
         ("Let me explain. The total is wrong.", False),
         ("Done.", False),
+        ("Now running the tests.", True),
+        ("I'll now:\n1. Read cart.py\n2. Run the tests", True),
+        ("Use <=. I will wait for your go-ahead before editing.", False),
     ],
 )
 def test_only_a_reply_that_ends_in_a_promise_counts_as_an_announcement(text, announces):
@@ -124,6 +146,20 @@ def test_a_background_too_big_for_a_small_window_is_cut(sidecar, provider, home,
     provider.window = 4000
     sidecar.start()
     assert "Check the cart" in provider.requests[-1].text and "Question 0" in provider.requests[-1].text
+
+
+def test_what_was_trimmed_for_a_small_model_comes_back_for_a_large_one(sidecar, provider, home, project):
+    transcript = Transcript(home, project)
+    for number in range(40):
+        transcript.prompt(f"Question {number}.").bash("make", f"output {number} " * 400).answer("Built.")
+    session, whole = sidecar.start().id, provider.requests[0].first_user_message
+    sidecar("resume", session, "--no-ui", "--model", "ollama/qwen3", "--prompt", "More")
+    small = provider.requests[-1].first_user_message
+    assert len(small) < len(whole) / 2 and all(f"Question {number}." in small for number in range(40))
+    sidecar("resume", session, "--no-ui", "--model", "gemini", "--prompt", "More")
+    assert provider.requests[-1].first_user_message == whole
+    sidecar("continue", session, "--no-ui", "--prompt", "More", "--context-max-tokens", 8000)
+    assert all(f"Question {number}." in provider.requests[-1].text for number in range(40))
 
 
 def test_a_prompt_that_can_never_fit_is_an_error(sidecar, provider):

@@ -93,6 +93,18 @@ def test_a_turn_limit_binds_recall_and_is_inherited_by_a_continuation(sidecar, p
     assert not any(b"ZEBRA" in request.raw for request in provider.requests)
 
 
+def test_a_turn_limit_on_a_continuation_withholds_all_that_is_older(sidecar, provider, home, project):
+    Transcript(home, project).turn("ZEBRA in the parent", "Noted")
+    (project / "notes.txt").write_text("ZEBRA in a file")
+    session = sidecar.start("--file", "notes.txt", prompt="ZEBRA in the briefing").id
+    sidecar("resume", session, "--no-ui", "--prompt", "TEAL")
+    provider.script(call("recall", query="parent"), "Done")
+    sidecar("continue", session, "--no-ui", "--prompt", "Go on", "--context-turns", 1)
+    assert "TEAL" in provider.requests[-1].text and b"ZEBRA" not in provider.requests[-1].raw
+    sidecar("continue", session, "--no-ui", "--prompt", "Go on", "--context-turns", 3)
+    assert all(f"ZEBRA in {place}" in provider.requests[-1].text for place in ("the parent", "a file", "the briefing"))
+
+
 def test_files_and_a_prompt_from_a_file_reach_the_model(sidecar, provider, project):
     (project / "ask.txt").write_bytes("\ufeffReview 購物車\r\nclosely\r\n".encode())
     (project / "shot.png").write_bytes(PNG)

@@ -8,6 +8,8 @@ from sidecar.core.agent.run import Run
 from sidecar.core.agent.tools.base import Arguments, Tool, ToolFailed, ToolRefused, tool
 from sidecar.core.values import Report, ToolCall, Verdict
 
+_LONGEST_PREAMBLE = 120
+
 
 class Verdicts(Arguments):
     verdicts: list[Verdict]
@@ -21,6 +23,9 @@ def fold_tools(run: Run) -> list[Tool]:
             raise ToolFailed("The report is empty. Give `findings`, as a list of strings.")
         if any(result.outcome == "failed" for result in latest_results(run.journal)):
             raise ToolFailed("Another call in this reply failed. Look at its result, then fold.")
+        # A model may write its real report as a reply, and hand in only "see above".
+        if len(words := run.journal.conversation.latest_words()) > max(_LONGEST_PREAMBLE, len(report.text)):
+            report = report.model_copy(update={"findings": (words, *report.findings)})
         await run.journal.log(e.Folded(report=report))
         return "Folded."
 
