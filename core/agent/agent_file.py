@@ -35,6 +35,14 @@ _NOT_RULES = frozenset(
 # Names of two words, which a slip turns into what looks like an MCP tool's `SERVER_TOOL`.
 _COMPOUND = ("webfetch", "external_directory", "apply_patch", "multiedit", "subagent", "doom_loop")
 
+_FENCED = re.compile(r"(?ms)^[ \t]*(`{3,}+|~{3,}+)[^`\n]*\n.*?^[ \t]*\1[`~]*[ \t]*$")
+_END = r"[ \t]*(?:\#.*)?$"  # A rule's value ends its line, and a sentence goes on.
+_STRAY_RULE = re.compile(
+    rf"""(?imx) ^[ \t]* (?:permissions?|tools): [ \t]*
+    (?: \{{ | (?:deny|ask){_END}
+      | {_END} (?:\s*+ \S+:{_END})? \s*+ (?:\S+|["'].*["']): [ \t]* (?: \{{ | (?:allow|ask|deny|true|false){_END} ) )"""
+)
+
 
 def permissions_named(name: str) -> list[str]:
     return [ours for theirs, ours in _OURS.items() if fits(name.lower(), theirs)]
@@ -56,14 +64,9 @@ class AgentFile:
         self.model: str | None = None
         self.sampling: Sampling = {}
         self.disabled = False
-        header, self.prompt = self._split(self._read())
-        if re.search(
-            r"(?im)^\s*(?:permissions?|tools):\s*(?:$\s*\S+:\s*(?:allow|ask|deny|true|false|$|\{)|\{|deny|ask)",
-            self.prompt,
-        ):
-            raise Refused(
-                f"{path}, line 1: rules count only between the --- lines that begin the file. Move them there."
-            )
+        text = self._read()
+        header, self.prompt = self._split(text)
+        self._refuse_stray_rules(text)
         from_tools: list[Rule] = []
         from_permissions: list[Rule] = []
         for key, value in self._entries(header, "the part between the --- lines"):
@@ -113,6 +116,19 @@ class AgentFile:
             raise Refused(f"{self._path}, line {line}: not valid YAML ({error.problem}). Correct it.") from error
         except (yaml.YAMLError, RecursionError) as error:
             raise Refused(f"{self._path}, line 1: the settings are not valid YAML. Correct them.") from error
+
+    def _refuse_stray_rules(self, text: str) -> None:
+        def blanked(fenced: re.Match[str]) -> str:
+            # A fence that opens the file is no example: it was pasted along with the settings.
+            return fenced[0] if text.lstrip().startswith(fenced[0]) else "\n" * fenced[0].count("\n")
+
+        prose = _FENCED.sub(blanked, self.prompt)
+        if stray := _STRAY_RULE.search(prose):
+            line = text.rstrip().count("\n") - prose.count("\n", stray.start()) + 1  # The prompt ends the file.
+            raise Refused(
+                f"{self._path}, line {line}: rules count only between the --- lines that begin the file."
+                " Move them there."
+            )
 
     def _tools(self, table: Node) -> Iterator[Rule]:
         editing = set()
