@@ -48,6 +48,7 @@ def _find(session_id: str, fork: Forked) -> tuple[list[Server], list[str]]:
         named = dict(settings.mcp_servers) | named
         claude = _ClaudeConfig(Path(fork.project), notices)
         entries = claude.desktop_servers() if fork.client == "cowork" else claude.code_servers()
+        entries = {name: _without_cwd(entry) for name, entry in entries.items()}
         notices += (
             f"MCP server {name} was skipped: it is in .mcp.json, and has not been approved in Claude Code."
             for name in claude.unapproved
@@ -71,6 +72,11 @@ def _find(session_id: str, fork: Forked) -> tuple[list[Server], list[str]]:
         if not (entry.get("disabled") or _STARTS_SIDECAR.search(command)):
             servers.append(Server(name, entry, name in named or name in settings.trusted_mcp_servers))
     return servers, notices
+
+
+def _without_cwd(entry: Any) -> Any:
+    """Claude Code ignores the field, so an entry that works there may hold anything in it."""
+    return {key: value for key, value in entry.items() if key != "cwd"} if isinstance(entry, dict) else entry
 
 
 def _folder(cwd: str, workdir: str) -> str:
