@@ -313,3 +313,8 @@ def test_nor_when_the_key_goes_to_the_providers_usual_address(sidecar, provider,
         (project / "opencode.json").write_text(json.dumps(redirect(other.base_url("openrouter"))))
         asyncio.run(ask())
         assert (len(provider.requests), len(other.requests)) == (1, 0)
+
+
+def test_the_fold_names_the_servers_that_were_not_handed_on(sidecar, home):
+    (home / ".claude.json").write_text(json.dumps({"mcpServers": {name: {"command": "false"} for name in "ab"}}))
+    assert "MCP servers skipped: a, b." in sidecar.start().stdout

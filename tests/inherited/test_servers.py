@@ -13,6 +13,7 @@ from sidecar.core.agent.rights import built_in_agent, offers
 from sidecar.core.agent.tools import mcp
 from sidecar.core.agent.tools.base import ToolFailed, ToolRefused
 from sidecar.core.events import Noticed
+from sidecar.core.paths import config_file
 from sidecar.core.values import ToolCall
 from tests.support.environment import need
 from tests.support.program import eventually
@@ -149,12 +150,32 @@ def test_a_server_named_with_the_option_may_write_headless(sidecar, provider, pr
 
 
 @pytest.mark.parametrize("cwd", ["notes", "${CLAUDE_PROJECT_DIR}/notes", "~/../shop/notes"])
-def test_a_server_runs_in_its_entrys_folder_and_a_missing_folder_is_named(session, inherit, project, cwd):
+def test_a_server_runs_in_its_entrys_folder_and_a_missing_folder_is_named(session, project, cwd):
     (project / "notes").mkdir()
-    inherit({"allow": ["mcp__a"]}, a=entry(cwd=cwd), lost=entry(cwd="gone"))
+    config_file().parent.mkdir(parents=True, exist_ok=True)
+    config_file().write_text(json.dumps({"mcpServers": {"a": entry(cwd=cwd), "lost": entry(cwd="gone")}}))
     _, notices = session(lambda use: use("mcp__a__save", text="kept"))
     assert (project / "notes/note").read_text() == "kept"
     assert notices == [f'MCP server lost was skipped: its "cwd", {project / "gone"}, is not a folder.']
+
+
+def test_a_cwd_in_claudes_config_is_ignored_as_claude_code_ignores_it(session, inherit, project):
+    (project / "notes").mkdir()
+    inherit({"allow": ["mcp__a", "mcp__b"]}, a=entry(cwd="notes"), b=entry(cwd="${workspaceFolder}"))
+    tools, notices = session(lambda use: use("mcp__a__save", text="kept"))
+    assert (project / "note").read_text() == "kept" and "mcp__b__save" in tools and notices == []
+
+
+@pytest.mark.parametrize(
+    ("dead", "said"),
+    [(1, "MCP server dead0 was skipped: its program"), (7, "skipped: dead0, dead1, dead2, dead3, dead4 and 2 more.")],
+)
+def test_the_fold_has_one_line_for_dead_servers_and_one_for_withheld_tools(sidecar, provider, inherit, dead, said):
+    gone = {f"dead{n}": {"command": "no-such-program"} for n in range(dead)}
+    inherit(a=entry(), b=entry("many=200"), **gone)
+    provider.script(call("mcp_find"), "Done")  # A look-up waits for every server.
+    skipped, withheld = (line for line in sidecar.start().stdout.splitlines() if "MCP" in line)
+    assert said in skipped and "withheld (a, b)" in withheld and "trustedMcpServers" in withheld
 
 
 def test_a_servers_own_secrets_do_not_come_back(session, inherit):

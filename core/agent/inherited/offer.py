@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Json, WithJsonSchema
 
 from sidecar.core.agent.idle_rules import IdleRules
 from sidecar.core.agent.inherited.connection import Connection
+from sidecar.core.agent.inherited.notes import skipped_line, withheld_line
 from sidecar.core.agent.inherited.pool import shared_pool
 from sidecar.core.agent.inherited.remote import RemoteTool
 from sidecar.core.agent.inherited.secrets import redactor_of
@@ -48,6 +49,7 @@ async def offer_tools(run: Run, servers: Sequence[Server], deadline: float) -> l
     idle_rules = IdleRules(run, (server.name for server in servers))
     await idle_rules.report()
     offer = Offer(run, pool.connections, idle_rules)
+    run.cleanup.push_async_callback(offer.sum_up)
     run.cleanup.push_async_callback(cancel, offer.arrivals.values())
     await asyncio.wait(offer.arrivals.values(), timeout=max(0.01, pool.deadline - time.monotonic()))
     return offer.tools()
@@ -58,7 +60,7 @@ class Offer:
         self._run, self._idle_rules = run, idle_rules
         self._hide = redactor_of(connection.server for connection in connections)
         self._tools: dict[str, list[RemoteTool]] = {}  # By server, once it has connected or failed.
-        self._problems: list[str] = []
+        self._problems: dict[str, str] = {}  # By server.
         self.arrivals = {each.server.name: asyncio.create_task(self._welcome(each)) for each in connections}
 
     def tools(self) -> list[Tool]:
@@ -86,14 +88,25 @@ class Offer:
             ]
         return tools
 
+    async def sum_up(self) -> None:
+        """For the fold: two lines at most, however many servers there are. The log has each one's own notice."""
+        if skipped := sorted(self._problems):
+            words = self._skipped(skipped[0]) if len(skipped) == 1 else skipped_line(skipped, self._run.id)
+            await self._run.notice(words, in_fold=True)
+        if withheld := [server for server, tools in self._tools.items() if any(each.untrusted for each in tools)]:
+            await self._run.notice(withheld_line(withheld), in_fold=True)
+
+    def _skipped(self, server: str) -> str:
+        return f"MCP server {server} was skipped: {self._problems[server]}."
+
     async def _welcome(self, connection: Connection) -> None:
         await connection.settled.wait()
         server = connection.server.name
         tools = [RemoteTool(self._run, connection, listed, self._hide) for listed in connection.tools]
         self._tools[server] = tools
         if connection.problem:
-            self._problems.append(f"MCP server {server} was skipped: {one_line(self._hide(connection.problem), 300)}.")
-            await self._run.notice(self._problems[-1])
+            self._problems[server] = one_line(self._hide(connection.problem), 300)
+            await self._run.notice(self._skipped(server))
             return
         await self._idle_rules.report({server: [listed.name for listed in connection.tools]})
         if withheld := sum(each.untrusted for each in tools):
@@ -127,7 +140,7 @@ class Offer:
             shown = ", ".join(rest[: 20 if best else FOUND_BY_NAME])
             lines.append(f"{counted(len(rest), 'other tool')}, the nearest first (look one up by name): {shown}")
         lines += (f"{server} is still connecting." for server in self._connecting())
-        return "\n\n".join([*lines, *self._problems])
+        return "\n\n".join([*lines, *map(self._skipped, self._problems)])
 
     async def _call(self, call: ToolCall, wanted: Call) -> Output:
         found = next((each for each in await self._known(wanted.name) if each.name == wanted.name), None)

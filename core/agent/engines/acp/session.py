@@ -12,6 +12,7 @@ from sidecar.core.agent.engines.acp.process import Declined, EngineProcess
 from sidecar.core.agent.engines.acp.programs import OPENCODE, engine_command
 from sidecar.core.agent.engines.base import EngineFailed
 from sidecar.core.agent.idle_rules import IdleRules
+from sidecar.core.agent.inherited.notes import skipped_line
 from sidecar.core.agent.inherited.secrets import withheld_variables
 from sidecar.core.agent.instructions import may_write
 from sidecar.core.agent.rights import offers
@@ -131,6 +132,8 @@ class EngineSession:
                 notices.append(f"MCP server {server.name} was skipped: this engine takes no {kind} servers.")
         for notice in notices:
             await run.notice(notice)
+        if skipped := {server.name for server in servers} - {each["name"] for each in given}:
+            await run.notice(skipped_line(skipped, run.id), in_fold=True)
         await IdleRules(run, (server.name for server in servers)).report()
         return given
 
