@@ -12,12 +12,6 @@ from sidecar.core.paths import make_private, session_dir
 from sidecar.core.store.store import open_store
 
 
-def mark_watched(session_id: str) -> None:
-    """Someone has this session open, so an unopened tab of its own window must not end it."""
-    make_private(session_dir(session_id))
-    _mark(session_id).touch()
-
-
 def _mark(session_id: str) -> Path:
     return session_dir(session_id) / "watched"
 
@@ -43,6 +37,17 @@ class Attendance:
                     if session.running and session.resumed_at == resumed_at:
                         continue
                 self.sessions.pop(session_id)[1].close()
+
+    def watch(self, prefix: str) -> None:
+        """A page shows this session, so an unopened tab must not end it, or an ancestor that it would end with."""
+        above: str | None = prefix
+        with suppress(Refused):  # It has been deleted.
+            while above and above not in self.sessions:
+                session = open_store().session(above)
+                if session.running and session.mode == "interactive":
+                    make_private(session_dir(session.id))
+                    _mark(session.id).touch()
+                above = session.parent_id
 
     def watched_elsewhere(self) -> bool:
         marks = map(_mark, list(self.sessions))

@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 import json
+import threading
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -29,6 +30,8 @@ class Calls:
 
     def __init__(self, window: Window) -> None:
         self._window = window
+        self._sent: set[str] = set()
+        self._sending = threading.Lock()
 
     def about(self) -> Json:
         window = self._window
@@ -75,8 +78,12 @@ class Calls:
 
     # Steering
 
-    def send(self, session: str, text: str, attachments: list[tuple[str, Base64Bytes]]) -> None:
-        steer.send(session, "gui", text=text, attachments=attachments)
+    def send(self, session: str, text: str, attachments: list[tuple[str, Base64Bytes]], key: str = "") -> None:
+        """A page that got no answer sends again with the same `key`, and the message must not arrive twice."""
+        with self._sending:
+            if not key or key not in self._sent:
+                steer.send(session, "gui", text=text, attachments=attachments)
+                self._sent.add(key)
 
     def switch(self, session: str, model: str | None = None, thinking: str | None = None) -> None:
         steer.send(session, "gui", model=model, thinking=thinking)

@@ -5,16 +5,14 @@ A lasting HTTP request would do too, but a browser allows all its tabs only six 
 
 import asyncio
 import json
-import time
-from contextlib import suppress
 
-from starlette.websockets import WebSocket, WebSocketDisconnect
+from starlette.websockets import WebSocket
 
-from sidecar.core.commands.attendance import mark_watched
 from sidecar.core.errors import Refused
 from sidecar.core.queries.chat import Json
 from sidecar.core.queries.follow_window import Feed
 from sidecar.frontends.gui.guard import PROTOCOL
+from sidecar.frontends.gui.line import Line
 from sidecar.frontends.gui.markup import render
 from sidecar.frontends.gui.window import Window
 
@@ -23,24 +21,28 @@ WAIT_SECONDS = 1
 
 async def stream(socket: WebSocket, window: Window) -> None:
     await socket.accept(PROTOCOL)
-    with window.page(), suppress(WebSocketDisconnect):
-        gone = asyncio.ensure_future(socket.receive())  # A page sends nothing, so this ends when it leaves.
-        try:
-            prefix = socket.query_params.get("session")
-            feed = await asyncio.to_thread(Feed, prefix) if prefix else None
-            await socket.send_text(json.dumps({"session": feed and feed.session.id}))
-            marked = 0.0
-            while feed and not gone.done():
-                if (news := await asyncio.to_thread(_next_news, feed)) and not gone.done():
-                    await socket.send_text(news)
-                session = feed.session
-                borrowed = session.mode == "interactive" and session.id not in window.attendance.sessions
-                if session.running and borrowed and time.monotonic() - marked > WAIT_SECONDS:
-                    mark_watched(session.id)
-                    marked = time.monotonic()
-        except Refused as error:
-            await socket.send_text(json.dumps({"error": str(error)}))
-        await gone
+    prefix = socket.query_params.get("session")
+    with window.page():
+        line = Line(socket)
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(work) for work in (line.listen(), line.beat(), _tell(line, prefix))]
+            while line.has_page(window.last_arrival):
+                if prefix and prefix not in window.attendance.sessions:
+                    await asyncio.to_thread(window.attendance.watch, prefix)
+                await asyncio.sleep(WAIT_SECONDS)
+            for task in tasks:
+                task.cancel()
+
+
+async def _tell(line: Line, prefix: str | None) -> None:
+    try:
+        feed = await asyncio.to_thread(Feed, prefix) if prefix else None
+        await line.send(json.dumps({"session": feed and feed.session.id}))
+        while feed and line.connected:
+            if news := await asyncio.to_thread(_next_news, feed):
+                await line.send(news)
+    except Refused as error:
+        await line.send(json.dumps({"error": str(error)}))
 
 
 def _next_news(feed: Feed) -> str | None:

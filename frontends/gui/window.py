@@ -17,6 +17,7 @@ LOOK_SECONDS = 0.5
 RELOAD_SECONDS = 5  # Enough for a page to come back.
 WEB_VIEW_SECONDS = 30  # One that has shown nothing by then gives way to the browser.
 TICKET_SECONDS = 120
+SLEPT_SECONDS = 5  # So long between two looks means that the machine slept.
 
 
 @dataclass
@@ -33,12 +34,13 @@ class Window:
 
     def __post_init__(self) -> None:
         self._pages, self._ever_seen, self._last_seen = 0, False, time.monotonic()
+        self.last_arrival = 0.0  # When a page last connected.
         self._tickets: dict[str, float] = {}
 
     @contextmanager
     def page(self) -> Iterator[None]:
         """Held for as long as a page is connected."""
-        self._pages, self._ever_seen = self._pages + 1, True
+        self._pages, self._ever_seen, self.last_arrival = self._pages + 1, True, time.monotonic()
         try:
             yield
         finally:
@@ -50,11 +52,15 @@ class Window:
     async def until_closed(self) -> None:
         if self.on_screen and not self.shell:
             self._open_browser()
+        looked = time.monotonic()
         while not self.closed:
             await asyncio.sleep(LOOK_SECONDS)
             if self.attendance.sessions:
                 await asyncio.to_thread(self.attendance.release_ended)
-            unseen = 0 if self._pages else time.monotonic() - self._last_seen
+            before, looked = looked, time.monotonic()
+            if looked - before > SLEPT_SECONDS:  # Some systems' clocks run on in sleep, when no page could come back.
+                self._last_seen = looked
+            unseen = 0 if self._pages else looked - self._last_seen
             if self.shell:
                 self._look_at_shell(self.shell.poll(), unseen)
             if self.owns and not self.attendance.sessions and unseen > RELOAD_SECONDS:

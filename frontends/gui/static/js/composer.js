@@ -1,30 +1,31 @@
-// Writing a message, with files and pasted images. A draft survives a reload.
+// Writing a message, with files and pasted images. A draft survives a reload, and stays until it has arrived.
 
-import { call } from "./api.js";
+import { ANSWER_MS, call } from "./api.js";
 import { action, fill, h, iconButton, toast } from "./dom.js";
 import { shortModel } from "./format.js";
 import { icon } from "./icons.js";
 
 const MOST_BYTES = 20 * 2 ** 20; // The server's limit. Past it, a file is not even read.
+const SLOWEST_BYTES_PER_MS = 20;
 
 export function composerView(session, onSent) {
   const draft = `draft:${session}`;
   let files = [];
   let canStop = false;
+  let unanswered = null; // It may have arrived, so sending it again takes the same key.
 
   const send = action(async () => {
     const [text, sent] = [input.value, files];
     if (!text.trim() && !sent.length) return;
-    input.value = "";
-    setFiles([]);
-    try {
-      await call("send", { session, text, attachments: await Promise.all(sent.map(encoded)) });
-      onSent();
-    } catch (error) {
-      input.value = text + input.value;
-      setFiles([...sent, ...files]);
-      throw error;
-    }
+    const what = JSON.stringify([text, sent.map((file) => [file.name, file.size, file.lastModified])]);
+    if (unanswered?.what !== what) unanswered = { what, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+    const attachments = await Promise.all(sent.map(encoded));
+    const patience = ANSWER_MS + sent.reduce((sum, file) => sum + file.size, text.length) / SLOWEST_BYTES_PER_MS;
+    await call("send", { session, text, attachments, key: unanswered.key }, patience);
+    unanswered = null;
+    if (input.value.startsWith(text)) input.value = input.value.slice(text.length); // What was typed since stays.
+    setFiles(files.filter((file) => !sent.includes(file)));
+    onSent();
   });
   const input = h("textarea", { rows: 1, "aria-label": "Message", dir: "auto", oninput: changed, onkeydown, onpaste });
   const chips = h(".parts");

@@ -10,6 +10,8 @@ const NEAR_START = 400;
 export class Conversation {
   #nodes = new Map();
   #first = Infinity;
+  #last = -1;
+  #behind = false;
   #live = null;
   #stuck = true;
   #top = 0;
@@ -35,6 +37,7 @@ export class Conversation {
 
   hear({ entries = [], live, queued, state }) {
     for (const entry of entries) this.#put(entry);
+    if (this.#behind && entries.length) this.#catchUp(entries[0].place);
     if (live && this.#live) this.#live.update(live);
     else if (live !== undefined) fill(this.#streaming, (this.#live = live && entryView(live)));
     if (queued) refill(this.#queued, queued, () => this.#waiting(queued));
@@ -46,10 +49,9 @@ export class Conversation {
     for (const element of this.#entries.querySelectorAll("[data-child]")) showChild(element, this.states);
   }
 
-  clear() {
-    this.#nodes.clear();
-    this.#first = Infinity;
-    fill(this.#entries);
+  /** What is shown stays, and so does the reader's place in it. */
+  reconnected() {
+    this.#behind = true;
   }
 
   toEnd() {
@@ -67,17 +69,38 @@ export class Conversation {
   #put(entry) {
     const old = this.#nodes.get(entry.place);
     if (!old && entry.place < this.#first && this.#nodes.size) return; // It is on a page that has not been loaded.
+    const shows = JSON.stringify(entry);
+    if (old?.shows === shows) return;
     let node;
-    if (entry.kind === "reply" && this.#live) {
+    if (entry.kind === "reply" && this.#live && entry.place > this.#last) {
       [node, this.#live] = [this.#live, null];
       node.update(entry);
     } else node = entryView(entry, this.session);
+    node.shows = shows;
     const hadFocus = old?.contains(document.activeElement);
     if (old?.querySelector("details")?.open) node.querySelector("details").open = true;
-    old ? old.replaceWith(node) : this.#entries.append(node);
+    old ? old.replaceWith(node) : this.#entries.insertBefore(node, this.#after(entry.place));
     if (hadFocus) node.querySelector("summary")?.focus({ preventScroll: true });
     this.#nodes.set(entry.place, node);
     this.#first = Math.min(this.#first, entry.place);
+    this.#last = Math.max(this.#last, entry.place);
+  }
+
+  #after(place) {
+    while (++place <= this.#last) if (this.#nodes.has(place)) return this.#nodes.get(place);
+    return null;
+  }
+
+  /** A new connection tells only the newest page. The ones before it may have changed or appeared meanwhile. */
+  async #catchUp(before) {
+    this.#behind = false;
+    while (before > this.#first) {
+      const entries = await call("chat", { session: this.session, before }).catch(() => null);
+      if (!entries) return; // The next connection tries again.
+      for (const entry of entries) this.#put(entry);
+      this.showChildren();
+      before = entries[0].place;
+    }
   }
 
   async #loadEarlier() {
@@ -85,7 +108,9 @@ export class Conversation {
     const entries = await call("chat", { session: this.session, before, at: this.at });
     if (before !== this.#first) return;
     const fromEnd = this.scroller.scrollHeight - this.scroller.scrollTop;
-    for (const entry of entries) this.#nodes.set(entry.place, entryView(entry, this.session));
+    for (const entry of entries) {
+      this.#nodes.set(entry.place, Object.assign(entryView(entry, this.session), { shows: JSON.stringify(entry) }));
+    }
     this.#entries.prepend(...entries.map((entry) => this.#nodes.get(entry.place)));
     this.#first = entries[0].place;
     this.hear({});

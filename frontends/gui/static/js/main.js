@@ -1,13 +1,16 @@
 // Shows the view that the address names, and keeps it connected.
 
-import { call, CLOSED, follow, place } from "./api.js";
+import { ANSWER_MS, call, follow, place, RECONNECT_MS, Unreachable } from "./api.js";
 import { action, button, copy, empty, fill, h, iconButton, withCode } from "./dom.js";
 import { sessionView } from "./session.js";
 import { sessionsView } from "./sessions.js";
 import { wizardView } from "./wizard.js";
 
+const LOST = "The connection is lost. Trying again… If this window has closed, run `sidecar open` for a new one.";
+
+const banners = document.getElementById("banners");
 const root = document.getElementById("view");
-const lost = h(".banner.error", { role: "alert", hidden: true }, h("span", withCode(CLOSED)));
+const lost = h(".banner.error", { role: "alert", hidden: true }, h("span", withCode(LOST)));
 let shown, about;
 
 async function show() {
@@ -17,18 +20,23 @@ async function show() {
   const fail = (message) => fill(root, empty("warning", "This cannot be shown", message));
   document.querySelector("dialog[open]")?.close();
   try {
-    about = await call("about");
+    about = await call("about", {}, ANSWER_MS);
   } catch (error) {
-    return fail(error.message);
+    if (signal.aborted) return;
+    if (!(error instanceof Unreachable)) return fail(error.message);
+    if (lost.hidden || !lost.isConnected) fill(banners, lost);
+    lost.hidden = false;
+    fill(root); // The view that was left is no longer kept up to date.
+    return setTimeout(() => signal.aborted || show(), RECONNECT_MS);
   }
   if (signal.aborted) return;
-  fill(document.getElementById("banners"), lost, about.update && updateBanner(about.update));
+  fill(banners, lost, about.update && updateBanner(about.update));
   let view;
   follow(session, signal, (message) => {
     lost.hidden = !message.lost;
     if (message.error) fail(message.error);
     else if (message.news) view.hear(message.news);
-    else if (view) "session" in message && view.reset?.();
+    else if (view) "session" in message && view.reconnected?.();
     else if ("session" in message) {
       const page = place().get("view") === "setup" ? wizardView : sessionsView;
       view = message.session ? sessionView(message.session, about, signal) : page(about);

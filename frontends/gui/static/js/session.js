@@ -77,7 +77,7 @@ export function sessionView(id, about, signal) {
   }
 
   open("Chat");
-  return { element, hear, reset: () => conversations.forEach((conversation) => conversation.clear()) };
+  return { element, hear, reconnected: () => conversations.forEach((conversation) => conversation.reconnected()) };
 }
 
 /** The window has done its job, unless the user still has a use for it. */
