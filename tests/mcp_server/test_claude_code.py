@@ -19,6 +19,7 @@ OFFLINE = (
     "DISABLE_AUTOUPDATER",
     "DISABLE_ERROR_REPORTING",
 )
+PATIENT = {"CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "60000"}  # Or on a busy machine it begins without its MCP servers.
 
 
 @pytest.fixture
@@ -35,7 +36,7 @@ def claude(sidecar, claudes_model):
             [*command, *options, "--allowedTools", "Bash,mcp__sidecar"],
             input=prompt,
             cwd=sidecar.project,
-            env=sidecar.environment | claudes_model.environment("anthropic") | dict.fromkeys(OFFLINE, "1"),
+            env=sidecar.environment | claudes_model.environment("anthropic") | dict.fromkeys(OFFLINE, "1") | PATIENT,
             capture_output=True,
             encoding="utf-8",
             timeout=150,
