@@ -25,6 +25,7 @@ _KEY_START = "-----BEGIN " + "PRIVATE KEY-----\n"
 REPEATED = (
     *("a", "s", " ", "\n", "-", "=", '"', "\\", "é", "sk-", "gh", "eyJ", "AKIA", "key", "key_", "KEY=", "password="),
     *('token="', "token = get_token()\n", "key=abcd\n", "://", "http://a:", "Bearer ", "[REDACTED:", _KEY_START),
+    "mysql -p",
 )
 
 
@@ -64,7 +65,7 @@ def report_speed() -> None:
     redact = Redactor(noise(generator, 40).replace("/", "a").replace("+", "b") for _ in range(5))
     for label, text in samples():
         speed = len(text.encode()) / 1e6 / seconds(redact, text)
-        print(f"{label:45} {speed:6.0f} MB/s{'' if speed >= TARGET else f'  below {TARGET}'}")
+        print(f"{label:45} {speed:6.1f} MB/s{'' if speed >= TARGET else f'  below {TARGET}'}")
     print(f"{'a short field':45} {seconds(redact, 'src/shop/cart.py', 10_000) * 1e6:6.1f} µs")
 
 

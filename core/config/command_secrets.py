@@ -15,7 +15,7 @@ _SHORT_OPTION = rb"-p (?<=\ -p) (?P<space>\ ?+) (?![\d.]++:\d)" + _VALUE
 
 # To most programs `-u` and `-p` mean something else, such as ids and ports.
 # With a space after it, MySQL's `-p` asks for the password.
-_ARGUMENTS = rb"(?:[^\n|;&]|(?<=\\)\n|(?<=\\\r)\n)*\Z"
+_ARGUMENTS = rb"(?:[^\n|;&]++|(?<=\\)\n|(?<=\\\r)\n)*\Z"
 _TAKES_A_USER = rb"\bcurl " + _ARGUMENTS
 _TAKES_A_PASSWORD = {
     b"": rb"(?:(?<![\w/.])(?<!\w-)|(?<=bin/))(?:mysql|mariadb)(?:dump|admin|sh)? " + _ARGUMENTS,
