@@ -33,9 +33,10 @@ async def convene(tree: Tree, run: Run, children: Children) -> Ending:
     checkers = [member for member in council.members.values() if member.has_reported and authors - {member.id}]
     checking = run.fork.cross_check and not run.journal.wishes.fold
     if checking and not tree.over_cap:
+        task = await _task_for_checkers(run, council)
         for member in checkers:
             if not (member.check and member.check.verdicts):
-                await _start_checker(run, children, council, member)
+                await _start_checker(run, children, council, member, task)
         await _wait(run, children, None)  # A message now waits, and then makes the council sit again.
 
     runs = [member.ended for member in council.members.values()]
@@ -107,23 +108,26 @@ async def _seat_members(run: Run, children: Children, council: Council) -> None:
         await children.start(member_id, role="member", model=model, isolation=copies[member_id], **_limits(run))
 
 
-async def _start_checker(run: Run, children: Children, council: Council, member: Member) -> None:
+async def _start_checker(run: Run, children: Children, council: Council, member: Member, task: str) -> None:
     lines = [
         f"{finding.number}. {'(yours) ' * (finding.author is member)}{one_line(finding.text, FINDING_CHARS)}"
         for finding in council.findings()
     ]
-    sent = (record.event for record in run.journal.conversation.records if isinstance(record.event, e.MessageSent))
-    added = [f"The user added: {message.text}" for message in sent if message.kind == "user"]
-    task = [run.fork.briefing, *added, *await asyncio.to_thread(_work_in_copies, council)]
     await children.start(
         role="checker",
         checks_for=member.id,
         model=member.model,
         agent=read_only(run.terms.agent),
-        briefing=prompt("cross_check", briefing="\n\n".join(task), findings="\n".join(lines)),
+        briefing=prompt("cross_check", briefing=task, findings="\n".join(lines)),
         context=Context(parent=run.parent),
         timeout_minutes=run.terms.timeout_minutes,
     )
+
+
+async def _task_for_checkers(run: Run, council: Council) -> str:
+    sent = (record.event for record in run.journal.conversation.records if isinstance(record.event, e.MessageSent))
+    added = [f"The user added: {message.text}" for message in sent if message.kind == "user"]
+    return "\n\n".join([run.fork.briefing, *added, *await asyncio.to_thread(_work_in_copies, council)])
 
 
 def _work_in_copies(council: Council) -> list[str]:
