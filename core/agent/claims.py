@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from sidecar.core import events as e
-from sidecar.core.agent.mentions import background_part, may_write
+from sidecar.core.agent.mentions import background_part, may_change
 from sidecar.core.agent.run import Run
 from sidecar.core.clock import epoch
 from sidecar.core.projections.terms import fork_of
@@ -44,7 +44,7 @@ class Claims:
             return Claim(f"sidecar {session.id}", self._top(session) == self._top(self._run.journal.session), True)
         if ends := self._claudes_calls(target, epoch(since) - _SLACK_SECONDS):
             return Claim(CLAUDE, is_done=any(ends))
-        return Claim("its own command", is_ours=True) if may_write(self._background, target, self._run.root) else None
+        return Claim("its own command", is_ours=True) if may_change(self._background, target, self._run.root) else None
 
     @cached_property
     def _background(self) -> str:
@@ -80,5 +80,5 @@ class Claims:
         return [edit.finished for edit in edits if edit.path.resolve() == target] + [
             command.finished
             for command in commands
-            if may_write(command.text, target, self._run.root) and not re.search(r"\bsidecar\s", command.text)
+            if may_change(command.text, target, self._run.root) and not re.search(r"\bsidecar\s", command.text)
         ]

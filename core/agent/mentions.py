@@ -21,7 +21,7 @@ def only_reads(line: str) -> bool:
     return all(map(_READER.match, commands_in(line)))
 
 
-def may_write(line: str, file: Path, folder: Path) -> bool:
+def may_change(line: str, file: Path, folder: Path) -> bool:
     """Whether it names the file other than to read or run it, or moves, copies or removes a folder that holds it."""
     entered, writers, movers = _parsed(line)
     starts = [folder, *(folder / name for name in entered)]

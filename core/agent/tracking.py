@@ -13,7 +13,7 @@ from pathlib import Path
 
 from sidecar.core import events as e
 from sidecar.core.agent.claims import Claims
-from sidecar.core.agent.mentions import may_write
+from sidecar.core.agent.mentions import may_change
 from sidecar.core.agent.observe import stranded_placeholders
 from sidecar.core.agent.run import Run
 from sidecar.core.clock import now
@@ -117,7 +117,7 @@ class Tracker:
         self, claims: Claims, call_id: str, command: str, since: str, is_brief: bool, moves: Sequence[Move]
     ) -> None:
         events, blobs, root = list[e.Event](), list[bytes](), self._run.root
-        named = {move.path for move in moves if may_write(command, root / move.path, root)}
+        named = {move.path for move in moves if may_change(command, root / move.path, root)}
         # A file that moved is one change, and undo must take back both its ends or neither.
         arrived = {move.after.data for move in moves if move.path in named and move.after and not move.before}
         named |= {move.path for move in moves if move.before and not move.after and move.before.data in arrived}

@@ -30,15 +30,16 @@ _NAME_WORDS = (
 )
 _NAME_CHARACTERS = (string.ascii_letters + string.digits + "_-").encode()
 _IN_FOURS = r"[a-z]{4}(?:\ [a-z]{4}){3}(?!\ ?\w)"  # How Google writes an app password.
+_SIGNS = rb"""[\s"'`=:>(\[\]{,|?*&@+-]{0,60}+"""
 
 # Past signs, types, line numbers and the words for a value: `API_KEY: &str = "`, `API_KEY</key><string>`.
 _NEARBY = rb"""
-    (?P<gap> [\s"'`=:>(\[\]{,|?*&@+-]{0,60}+
+    (?P<gap> %(signs)s
         (?: (?: \\[nt"] | </key> | <string> | <- | \d{1,6}(?:[\t?]|\\t) | str(?:ing)?\b | is\b | default\b | value\b
-              | parametervalue | android:value ) [\s"'`=:>(\[\]{,|?*&@+-]{0,60}+ ){0,8}+ )
+              | parametervalue | android:value ) %(signs)s ){0,8}+ )
     (?=[^\s\d"'(]{0,24}+\d)
-    (?P<near> (?<=["'`])[^\s"'`\\]{8,2000}+ | [\w+/=~.!@\#$%^*-]{10,2000}+ (?![(\[|?:]) )
-"""
+    (?P<near> (?<=["'`])[^\s"'`\\]{8,2000}+ | [\w+/=~.!@\#$%%^*-]{10,2000}+ (?![(\[|?:]) )
+""" % {b"signs": _SIGNS}
 _ASSIGNMENT = rb"""
     \\?+["']?+ \]?+
     (?P<sign>
@@ -108,9 +109,9 @@ def _secret(text: str, view: bytes, match: re.Match[bytes]) -> Span | None:
         value = value.rstrip(".,;)]}") if form == "bare" else value
         if len(value) >= 4 and is_literal(value) and _is_assigned_secret(text, view, match, at, name, role, value):
             return start, start + len(value)
-    if match["near"] and (
-        role := role or ("password" if name.lower().lstrip("-") in ("pass", "pwd", "requirepass") else None)
-    ):
+    if match["near"] and not role and name.lower().lstrip("-") in ("pass", "pwd", "requirepass"):
+        role = "password"
+    if match["near"] and role:
         start, end = match.span("near")
         quoted = text[start - 1] in "\"'`"
         value = text[start:end] if quoted else text[start:end].rstrip(".)]}")

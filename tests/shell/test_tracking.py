@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from sidecar.core.agent import tracking
-from sidecar.core.agent.mentions import may_write
+from sidecar.core.agent.mentions import may_change
 from sidecar.core.agent.tracking import Tracker
 from sidecar.core.commands.changes import undo
 from sidecar.core.paths import session_dir
@@ -165,7 +165,7 @@ def test_a_command_cannot_put_a_placeholder_in_a_secrets_place(session, reposito
     ],
 )
 def test_running_or_reading_a_file_is_no_sign_of_having_changed_it(project, command, writes):
-    assert may_write(command, project / "src" / "a.py", project) == writes
+    assert may_change(command, project / "src" / "a.py", project) == writes
 
 
 @pytest.mark.parametrize(("tool", "doubtful"), [("Bash", False), ("Edit", True)])
