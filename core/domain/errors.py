@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from sidecar.core.domain.wording import Message, Option, Term, Terms, command_line_terms, worded
+from sidecar.core.domain.wording import Message, MessagePart, Option, Term, Terms, worded
 
 if TYPE_CHECKING:
     from sidecar.core.domain.review import Subject
@@ -14,18 +14,18 @@ class Refused(Exception):
     Options and commands are parts of their own: `Refused(Option("max_cost"), " must be positive.")`.
     """
 
-    def __init__(self, *parts: str | Term) -> None:
+    def __init__(self, *parts: MessagePart) -> None:
         super().__init__(*parts)
         self.message = Message(*parts)
-        self.terms: Terms = command_line_terms
+        self.terms: Terms | None = None  # Set at the door, for a reader who has only the exception's string.
 
     @property
     def remedies(self) -> list[Term]:
         """The options and commands that the message names."""
-        return [part for part in self.message.parts if not isinstance(part, str)]
+        return list(self.message.terms())
 
     def __str__(self) -> str:
-        return worded(self.message, self.terms)
+        return worded(self.message, self.terms) if self.terms else self.message
 
 
 class StoreError(Refused):

@@ -2,6 +2,8 @@
 
 import re
 
+from sidecar.core.domain.wording import Message, edited, start_of
+
 # Whole escape sequences first, then any other control, and the marks that reorder or hide text.
 _UNPRINTABLE = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,512}(?:\x07|\x1b\\)"
@@ -15,6 +17,10 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str, width: int = 100) -> str:
+    if isinstance(text, Message):
+        line = edited(text, lambda piece: re.sub(r"\s+", " ", printable(piece)))
+        length = len(line.rstrip())
+        return start_of(line, length) if length <= width else Message(start_of(line, width - 1), "…")
     line = " ".join(printable(text[: width * 8]).split())
     return line if len(line) <= width else line[: width - 1] + "…"
 

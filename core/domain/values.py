@@ -3,8 +3,20 @@
 from collections.abc import Callable, Collection
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import AliasGenerator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, SerializationInfo
+from pydantic import (
+    AliasGenerator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    SerializationInfo,
+)
 from pydantic.alias_generators import to_camel
+
+from sidecar.core.domain.stored_messages import from_stored, to_stored
+from sidecar.core.domain.wording import edited
 
 
 def _scrub(value: Any, redact: Callable[[str], str]) -> Any:
@@ -21,9 +33,19 @@ def _redacted(value: Any, info: SerializationInfo) -> Any:
     return _scrub(value, info.context) if info.context else value
 
 
+def _redacted_message(text: str, info: SerializationInfo) -> Any:
+    """Only the store keeps the parts. They are given up if a secret shows only when they are read together."""
+    whole, by_parts = _redacted(text, info), edited(text, lambda piece: _redacted(piece, info))
+    return to_stored(by_parts) if info.context and by_parts == whole else whole
+
+
 # The store serializes every event with the redactor as context, so a field of these types cannot carry a secret
 # into the log, nor into a request, which is built from the log.
 RedactedText: TypeAlias = Annotated[str, PlainSerializer(_redacted)]
+# Sidecar's own words to the user. A `Message` keeps its parts through the log, and is a string in any other JSON.
+RedactedMessage: TypeAlias = Annotated[
+    str, PlainValidator(from_stored, json_schema_input_type=str), PlainSerializer(_redacted_message)
+]
 Arguments: TypeAlias = Annotated[dict[str, Any], PlainSerializer(_redacted)]
 
 # Text that is stored as it is, because redacting it would break what it refers to. A field is never a plain `str`.

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
 from sidecar.core.domain.errors import Refused
-from sidecar.core.domain.wording import Option
+from sidecar.core.domain.wording import Option, worded
 from sidecar.core.handles.view import SessionView
-from sidecar.core.handles.wording import refusing_in_python_terms
+from sidecar.core.handles.wording import python_terms, refusing_in_python_terms
 from sidecar.core.runtime.tracking.leftovers import with_changes_recovered
 
 if TYPE_CHECKING:
@@ -255,7 +255,7 @@ class Started(SessionHandle):
     def __init__(self, store: Store, launch: Launch, actor: Actor) -> None:
         super().__init__(store, launch.id, actor)
         self.mode = launch.mode
-        self.notices = launch.notices
+        self.notices = worded(launch.notices, python_terms) if actor == "python" else launch.notices
         self.window: Opened | None = None
 
     def deliver_to_caller(self, tool_use_id: str | None = None) -> bool:

@@ -1,12 +1,12 @@
-"""Refusals in Python's terms, for programs. The other front-ends word a refusal's parts themselves."""
+"""Results and refusals in Python's terms, for programs. The other front-ends word a message's parts themselves."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import wraps
 from types import FunctionType
 from typing import Any, TypeVar
 
 from sidecar.core.domain.errors import Refused
-from sidecar.core.domain.wording import Option, Term, command_line_terms
+from sidecar.core.domain.wording import Option, Term, command_line_terms, worded
 
 Class = TypeVar("Class", bound=type)
 
@@ -18,6 +18,7 @@ _CALLS = {
     ("replay", "verify"): "verify()",
     ("replay", "rebuild"): "rebuild()",
 }
+_NUMBERS = ("finding", "run")
 _OF_A_SESSION = ("abort", "apply", "fold", "read", "send", "undo", "wait")
 
 
@@ -25,17 +26,20 @@ def python_terms(term: Term) -> str:
     """Setting up and updating are a person's work, so they keep the command line's names."""
     if isinstance(term, Option):
         name = _RENAMED.get(term.name, term.name)
-        return name if term.value is None else f"{name}={term.value!r}"
-    if term.name in _OF_A_SESSION:
+        return name if term.value is None else f"{name}={term.value if name in _NUMBERS else repr(term.value)}"
+    given = [python_terms(term.given)] if term.given else []
+    if term.name in _OF_A_SESSION or (term.name, term.option) == ("replay", None):
         session = f"session({term.session_id!r})." if term.session_id else ""
-        return f"{session}{term.name}({f'{term.option}=True' if term.option else ''})"
+        return f"{session}{term.name}({', '.join([f'{term.option}=True'] if term.option else given)})"
     if term.name == "resume":
-        return f"resume({term.session_id!r})"
+        return f"resume({', '.join([repr(term.session_id), *given])})"
+    if term.name == "review" and term.option:
+        return f"review({python_terms(Option(term.option, term.session_id))})"
     return _CALLS.get((term.name, term.option)) or command_line_terms(term)
 
 
 def refusing_in_python_terms(cls: Class) -> Class:
-    """For a class with an `actor`: what its public methods refuse a program is worded in Python's terms."""
+    """For a class with an `actor`: what its public methods give or refuse a program is worded in Python's terms."""
     for name, method in list(vars(cls).items()):
         if isinstance(method, FunctionType) and not name.startswith("_"):
             setattr(cls, name, _reworded(method))
@@ -45,11 +49,15 @@ def refusing_in_python_terms(cls: Class) -> Class:
 def _reworded(method: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(method)
     def call(self: Any, *arguments: Any, **named: Any) -> Any:
-        try:
+        if self.actor != "python":
             return method(self, *arguments, **named)
+        try:
+            result = method(self, *arguments, **named)
         except Refused as refusal:
-            if self.actor == "python":
-                refusal.terms = python_terms
+            refusal.terms = python_terms
             raise
+        if isinstance(result, Iterator):
+            return (worded(item, python_terms) for item in result)
+        return worded(result, python_terms)
 
     return call

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from sidecar.core.domain.wording import Aside, Command, Message
 from sidecar.core.system.paths import data_dir
 
 
@@ -20,4 +21,5 @@ def update_notice() -> str | None:
         newer = None if checks_are_off() else record_file().read_text(encoding="utf-8", errors="replace")
     except OSError:
         return None
-    return f"A newer Sidecar is available ({newer}). Run `sidecar update`." if newer else None
+    hint = Aside(Message(" Run ", Command("update"), "."))
+    return Message(f"A newer Sidecar is available ({newer}).", hint) if newer else None

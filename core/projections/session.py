@@ -7,6 +7,7 @@ from sidecar.core.domain import events as e
 from sidecar.core.domain.session import Session
 from sidecar.core.domain.text import one_line
 from sidecar.core.domain.values import Usage
+from sidecar.core.domain.wording import Message
 
 BRIEFING_KEPT = 2000
 _WAITING = {
@@ -73,11 +74,16 @@ def _doing(session: Session, activity: str) -> None:
     session.paused, session.activity = None, activity
 
 
+def _replied(session: Session, event: e.ModelReplied) -> None:
+    _spend(session, event.usage)
+    _doing(session, "working")
+
+
 def _failed(session: Session, event: e.RequestFailed) -> None:
     if event.usage:
         _spend(session, event.usage)
     if event.retry_in is not None:
-        _doing(session, f"retrying in {event.retry_in:.0f} s: {one_line(event.message)}")
+        _doing(session, Message(f"retrying in {event.retry_in:.0f} s: ", one_line(event.message)))
 
 
 def _child_ended(session: Session, event: e.ChildEnded) -> None:
@@ -126,7 +132,7 @@ _HANDLERS: dict[type[e.Event], Callable[[Session, Any], None]] = {
     e.ModelSwitched: _switched,
     e.CapRaised: _cap_raised,
     e.ModelAsked: lambda session, event: _doing(session, f"waiting for {event.model}"),
-    e.ModelReplied: lambda session, event: _spend(session, event.usage),
+    e.ModelReplied: _replied,
     e.ModelConsulted: lambda session, event: _spend(session, event.usage),
     e.RequestFailed: _failed,
     e.ToolStarted: lambda session, event: _doing(session, f"running {event.name} {event.subject}".strip()),

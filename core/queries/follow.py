@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from sidecar.core.domain import events as e
 from sidecar.core.domain.session import Session
+from sidecar.core.domain.wording import Message
 from sidecar.core.reports.timeline import progress_line
 from sidecar.core.store.store import Store
 
@@ -37,7 +38,7 @@ def follow(store: Store, prefixes: Sequence[str], *, from_start: bool = False) -
                 seen.setdefault(record.event.child_id, 0)
             if line := progress_line(record.event):
                 alone = len(sessions) == 1 and record.session_id in sessions
-                lines.append(line if alone else f"[{record.session_id}] {line}")
+                lines.append(line if alone else Message(f"[{record.session_id}] ", line))
         if news or time.monotonic() - checked > LIFE_CHECK_SECONDS:
             sessions |= {name: store.session(name) for name, session in sessions.items() if session.running}
             checked = time.monotonic()

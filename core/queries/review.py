@@ -8,6 +8,7 @@ from sidecar.core.domain.values import Report
 from sidecar.core.domain.wording import Command
 from sidecar.core.projections.review import Review, review_of
 from sidecar.core.queries.details import Result, result_of
+from sidecar.core.reports.quoting import document
 from sidecar.core.reports.review import recheck_sections, review_sections
 from sidecar.core.store.store import Store
 
@@ -21,10 +22,10 @@ def read_review(store: Store, session_id: str) -> Review:
 def empty_result(project: str, subject: Subject) -> Result:
     """It has no session, and so no id."""
     review = Review(None, project, subject, left_out=subject.left_out)
-    return Result("", "complete", None, "\n\n".join(review_sections(review)) + "\n", Report(), 0.0, review)
+    return Result("", "complete", None, document(review_sections(review)), Report(), 0.0, review)
 
 
 def recheck_result(store: Store, review: Review) -> Result:
     """Its fold has only each finding's state."""
     result = result_of(store, store.session(review.id or ""))
-    return replace(result, fold="\n\n".join(recheck_sections(review)) + "\n")
+    return replace(result, fold=document(recheck_sections(review)))

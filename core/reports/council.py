@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from sidecar.core.domain import events as e
 from sidecar.core.domain.text import cost_words, counted
+from sidecar.core.domain.wording import Aside, Command, Message, joined
 from sidecar.core.projections.answers import answers_of
 from sidecar.core.projections.council import Council, Finding, Member, Point, tally_of
 from sidecar.core.reports.council_answers import answer_sections
@@ -75,22 +76,28 @@ def _words(finding: Finding) -> str:
 def _member_line(member: Member) -> str:
     ended = member.ended
     if not ended:
-        return f"{member.model}: did not report; `sidecar read {member.id}`"
+        return Message(f"{member.model}: did not report", _hint("; ", "read", member.id))
     usages = [run.usage for run in (ended, member.check) if run]
     known = sum(usage.cost or usage.known_cost for usage in usages)
     cost = None if any(usage.cost is None for usage in usages) else known
     facts = [
-        ended.status + (f" ({quoted_line(ended.reason, 200)})" if ended.reason else ""),
+        Message(f"{ended.status} (", quoted_line(ended.reason, 200), ")") if ended.reason else ended.status,
         counted(len(ended.findings), "finding"),
         cost_words(cost, known, on_plan=any(usage.plan_tokens for usage in usages)),
     ]
     if member.checker_id and not member.has_checked:
         why = (member.check and member.check.reason) or "what it said instead may dissent"
-        facts.append(f"gave no verdicts ({quoted_line(why, 120)}: `sidecar read {member.checker_id}`)")
+        facts.append(Message("gave no verdicts (", quoted_line(why, 120), _hint(": ", "read", member.checker_id), ")"))
     if ended.files:
-        facts.append(f"changed {counted(len(ended.files), 'file')} in its copy: `sidecar apply {member.id}`")
-    line = f"{member.model}: {'; '.join(facts)}; `sidecar read {member.id}`"
-    return "\n".join([line, *(f"  - but {quoted_line(caveat, EVIDENCE_WIDTH)}" for caveat in _caveats(ended))])
+        facts.append(
+            Message(f"changed {counted(len(ended.files), 'file')} in its copy", _hint(": ", "apply", member.id))
+        )
+    line = Message(f"{member.model}: ", joined("; ", facts), _hint("; ", "read", member.id))
+    return joined("\n  - but ", [line, *(quoted_line(caveat, EVIDENCE_WIDTH) for caveat in _caveats(ended))])
+
+
+def _hint(separator: str, command: str, session_id: str) -> Aside:
+    return Aside(Message(separator, Command(command, session_id)))
 
 
 def _caveats(ended: e.ChildEnded) -> Iterator[str]:

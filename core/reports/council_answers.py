@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from sidecar.core.domain.text import counted
+from sidecar.core.domain.wording import Aside, Command, Message
 from sidecar.core.projections.answers import Answers, MemberAnswer, Synthesis
 from sidecar.core.projections.council import Tally
 from sidecar.core.projections.prose import choice_in
@@ -49,7 +50,10 @@ def _points(points: Tally) -> str:
 def _synthesis(synthesis: Synthesis) -> str:
     model = quoted_line(synthesis.model)
     if synthesis.text is None:
-        return f"_There is no synthesis, since {model} failed to write one: {quoted_line(synthesis.failure or '')}_"
+        failure = quoted_line(synthesis.failure or "")
+        return Message(f"_There is no synthesis, since {model} failed to write one: ", failure, "_")
     text = quoted(synthesis.text[:SYNTHESIS_CHARS])
-    cut = f"… (`sidecar read {synthesis.session_id}`)" * (len(synthesis.text) > SYNTHESIS_CHARS)
-    return f"**Synthesis** (by {model} alone; one model's reading, not a vote):\n  {text}{cut}"
+    told = f"**Synthesis** (by {model} alone; one model's reading, not a vote):\n  {text}"
+    if len(synthesis.text) <= SYNTHESIS_CHARS:
+        return told
+    return Message(told, "…", Aside(Message(" (", Command("read", synthesis.session_id), ")")))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from sidecar.core.domain.wording import Command, Message
 from sidecar.core.projections.review import Review
 from sidecar.core.reports.review import review_sections
 
@@ -35,6 +36,6 @@ def _quoted(report: str, session_id: str, most: int) -> str:
         return text
     cut = (
         f"[{len(text) - most:,} characters are cut here. For the whole, call sidecar_read with"
-        f' {{"taskId": "{session_id}"}}, or run `sidecar read {session_id}`.]'
+        f' {{"taskId": "{session_id}"}}, or run {Message(Command("read", session_id))}.]'
     )
     return f"{text[: most - _ENDING_CHARS]}\n\n{cut}\n\n> {text[-_ENDING_CHARS:]}"

@@ -1,10 +1,11 @@
 """Setting a model's words into a fold so that they cannot pass for Sidecar's own."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from sidecar.core.domain.text import one_line, printable
 from sidecar.core.domain.values import CommandRun
+from sidecar.core.domain.wording import edited, joined, start_of
 
 ADDED = "Added afterwards:"
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
@@ -13,6 +14,10 @@ _MARKERS = re.compile(
     r"SIDECAR_(?:FOLD|CONFIG_UPDATE)|FILE\s+CONFLICT\s+WARNING|Drift\s+Warning|Sidecar\s+(?:Results|Log)"
     r"|\*\*(?i:Context\s+Age|Files\s+Modified|Status|Commands\s+Run|Failed\s+Tools|Usage)(?=:?\*\*| \()"
 )
+
+
+def _visible(text: str) -> str:
+    return _INVISIBLE.sub("", text)
 
 
 def _defused(text: str) -> str:
@@ -24,12 +29,12 @@ def _defused(text: str) -> str:
 
 def quoted(text: str) -> str:
     """Sidecar's own lines start at the margin, so no later line of this text does."""
-    lines = _defused(printable(_INVISIBLE.sub("", text))).strip().splitlines()
+    lines = _defused(printable(_visible(text))).strip().splitlines()
     return "\n".join(f"  {line}" if line and number else line for number, line in enumerate(lines))
 
 
 def quoted_line(text: str, width: int = 160) -> str:
-    return _defused(one_line(_INVISIBLE.sub("", text[: width * 8]), width))
+    return edited(one_line(edited(start_of(text, width * 8), _visible), width), _defused)
 
 
 def section(label: str, items: Sequence[str]) -> list[str]:
@@ -41,7 +46,11 @@ def section(label: str, items: Sequence[str]) -> list[str]:
 
 
 def listed(label: str, lines: Sequence[str]) -> str:
-    return "\n".join([f"**{label}:**", *(f"- {line}" for line in lines)])
+    return joined("\n- ", [f"**{label}:**", *lines])
+
+
+def document(paragraphs: Iterable[str]) -> str:
+    return joined("", [joined("\n\n", paragraphs), "\n"])
 
 
 def first_lines(lines: Sequence[str], most: int) -> list[str]:

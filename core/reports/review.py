@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from sidecar.core.domain.review import EVIDENCE, GapReason, GradedFinding, Obstacle, ProofRun, SkipReason, Subject
 from sidecar.core.domain.text import counted
-from sidecar.core.domain.wording import Message, Option
+from sidecar.core.domain.wording import Aside, Command, Message, Option
 from sidecar.core.projections.review import ListedFinding, Review
 from sidecar.core.reports.quoting import quoted, quoted_line, section
 
@@ -61,16 +61,20 @@ def subject_words(subject: Subject) -> str:
 
 
 def verdict_line(review: Review) -> str:
+    return ": ".join(filter(None, verdict_and_counts(review)))
+
+
+def verdict_and_counts(review: Review) -> tuple[str, str]:
     gaps = sum(left.is_gap for left in review.left_out)
     if not (review.subject.parts or gaps):
-        return f"nothing to review in {subject_words(review.subject)}"
+        return f"nothing to review in {subject_words(review.subject)}", ""
     kinds = Counter(
         "fixed" if f.state == "fixed" else "outvoted" if f.outvoted else f.evidence for f in review.findings
     )
     counts = [f"{kinds[kind]} {kind}" for kind in (*EVIDENCE, "outvoted", "fixed") if kinds[kind]]
     if gaps:
         counts.append(f"{counted(gaps, 'file')} not reviewed")
-    return f"{review.verdict.replace('-', ' ')}: {', '.join(counts) or 'no findings'}"
+    return review.verdict.replace("-", " "), ", ".join(counts) or "no findings"
 
 
 def grade_of(finding: ListedFinding) -> str:
@@ -148,16 +152,15 @@ def fixable(review: Review) -> list[int]:
 
 
 def review_sections(review: Review) -> list[str]:
-    steps = (
-        f"`sidecar apply {review.id} --finding N` makes a fix; `sidecar review --recheck {review.id}` runs the proofs."
-    )
+    fix, recheck = Command("apply", review.id, given=Option("finding", "N")), Command("review", review.id, "recheck")
+    steps = Message("**Next:** ", fix, " makes a fix; ", recheck, " runs the proofs.")
     return [
         f"**Verdict:** {verdict_line(review)}",
         *section("Summary", [review.summary]),
         *(_finding_block(review, finding) for finding in review.findings),
         *section("Its Last Reply", [review.reply]),
-        *(f"**{label}:** {names}" for label, names in remarks(review).items()),
-        *([f"**Next:** {steps}"] if fixable(review) else []),
+        *(Message(f"**{label}:** ", names) for label, names in remarks(review).items()),
+        *([Message(Aside(steps))] if fixable(review) else []),
     ]
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from sidecar.core.domain import events as e
 from sidecar.core.domain.text import cost_words, counted, dollars, one_line
 from sidecar.core.domain.values import Change, Rename, Usage
+from sidecar.core.domain.wording import Aside, Message, joined
 from sidecar.core.reports.review_steps import step_words
 
 
@@ -25,7 +26,8 @@ def moments(records: Iterable[e.Record], text_of_blob: Callable[[str], str]) -> 
     for record in records:
         event = record.event
         told = f"\nSystem prompt:\n{text_of_blob(event.instructions)}" if isinstance(event, e.RunStarted) else ""
-        yield Moment(record.seq, record.at, record.actor, type(event).__name__, headline(event), _detail(event) + told)
+        detail = joined("", [_detail(event), told])
+        yield Moment(record.seq, record.at, record.actor, type(event).__name__, headline(event), detail)
 
 
 def progress_line(event: e.Event) -> str | None:
@@ -59,7 +61,7 @@ def headline(event: e.Event) -> str:
         case e.Folded():
             return "Folded"
         case e.Ended():
-            return f"Ended: {event.status}" + (f". {one_line(event.reason, 800)}" if event.reason else "")
+            return joined(". ", filter(None, [f"Ended: {event.status}", one_line(event.reason or "", 800)]))
         case e.MessageSent():
             return {"user": "Message", "refresh": "Refresh", "note": "Sidecar told the model"}[event.kind]
         case e.ModelSwitched():
@@ -75,7 +77,7 @@ def headline(event: e.Event) -> str:
             return f"{event.answered_by or event.model} replied{cut}: {_usage(event.usage)}"
         case e.RequestFailed():
             again = "" if event.retry_in is None else f", trying again in {event.retry_in:g} s"
-            return f"Request failed{again}: {one_line(event.message, 500)}"
+            return Message(f"Request failed{again}: ", one_line(event.message, 500))
         case e.HistorySummarised():
             return f"{'Summarised' if event.by_model else 'Listed'} the steps up to event {event.through}"
         case e.ModelConsulted():
@@ -122,7 +124,7 @@ def headline(event: e.Event) -> str:
         ):
             return step_words(event)[0]
         case e.DeliveryRequested():
-            return f"The fold is to go to Claude's conversation {event.conversation}"
+            return Message("The fold is to go to Claude's conversation", Aside(f" {event.conversation}"))
         case e.DeliverySent():
             return "Handed the fold to Claude Code"
         case e.DeliveryCancelled():
@@ -174,7 +176,7 @@ def _detail(event: e.Event) -> str:
             ]
         case e.ChildRequested(briefing=text) | e.ChildRefused(reason=text):
             lines = [text]
-    return "\n".join(filter(None, lines))
+    return joined("\n", filter(None, lines))
 
 
 def _moved(rename: Rename) -> str:

@@ -13,6 +13,7 @@ from sidecar.core.agents.in_copy import why_verify_only_reads
 from sidecar.core.agents.instructions import may_write
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
+from sidecar.core.domain.wording import Message
 from sidecar.core.projections.changes import unapplied_changes
 from sidecar.core.projections.run_settings import fork_of
 from sidecar.core.runtime.copy_changes import log_unseen_changes
@@ -57,7 +58,7 @@ async def provide_copy(
         except CannotCopy as error:
             if not is_throwaway:
                 raise
-            journal.only_reads = f"The verify agent could only read. {error}"
+            journal.only_reads = Message("The verify agent could only read. ", error.message)
             work_in(None)
             await journal.notice(journal.only_reads, in_fold=True)
             return

@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, func, select
 
 from sidecar.core.domain.events import Record
+from sidecar.core.domain.wording import Command, Message
 from sidecar.core.store import stored_projections as stored
 from sidecar.core.store.blobs import DamagedBlob, read_blob
 from sidecar.core.store.database import DamagedLog
@@ -17,7 +18,7 @@ from sidecar.core.store.event_rows import checked_records
 from sidecar.core.store.session_rows import code_fingerprint
 from sidecar.core.store.tables import PROJECTIONS, events, metadata, search, sessions
 
-_REBUILD = "`sidecar replay --rebuild` mends that"
+_REBUILD = Message("; ", Command("replay", option="rebuild"), " mends that.")
 _STRAY_WORDS = search.c.session_id.is_not(None) & search.c.session_id.not_in(select(sessions.c.id))
 _FREE_TO_CHANGE = ("made_by", "state", "fold")  # From one release to the next.
 
@@ -47,7 +48,7 @@ def verify(connection: Connection, session_id: str | None = None) -> Audit:
             audit.problems.append(str(error))
     audit.problems += [f"Session {owner}: all its events are missing." for owner in sorted(without_events)]
     if not session_id and connection.execute(select(search.c.seq).where(_STRAY_WORDS)).first():
-        audit.problems.append(f"The search index has rows of no session; {_REBUILD}.")
+        audit.problems.append(Message("The search index has rows of no session", _REBUILD))
     return audit
 
 
@@ -89,7 +90,7 @@ def _projection_problems(
 ) -> Iterator[str]:
     session_id = records[0].session_id
     if (kept := stored.stored_row(connection, session_id)) is None:
-        yield f"Session {session_id}: it is missing from the session list; {_REBUILD}."
+        yield Message(f"Session {session_id}: it is missing from the session list", _REBUILD)
         return
     stored.require_whole_log(session_id, kept["state"], len(records))
     is_current = kept["made_by"] == code_fingerprint()
@@ -103,4 +104,5 @@ def _projection_problems(
     if not stored.blob_uses_are_right(connection, session_id, blobs):
         differing.append("blob uses")
     if differing:
-        yield f"Session {session_id}: its stored projection differs from the log ({', '.join(differing)}); {_REBUILD}."
+        what = ", ".join(differing)
+        yield Message(f"Session {session_id}: its stored projection differs from the log ({what})", _REBUILD)

@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 import xxhash
 
 from sidecar.core.domain.session import Session
+from sidecar.core.domain.stored_messages import from_stored, to_stored
 from sidecar.core.domain.wording import Command
 from sidecar.core.store.database import StoreError
 
 _FIELDS = frozenset(field.name for field in fields(Session))
+_MESSAGES = ("reason", "activity")
 _CORE = Path(__file__).parents[1]
 _PROJECTING_CODE = ("domain/**/*.py", "projections/**/*.py", "reports/**/*.py", "store/search.py")
 
@@ -32,12 +34,21 @@ def code_fingerprint() -> str:
 def session_from(state: str) -> StoredSession:
     try:
         stored = json.loads(state)
+        stored |= {name: from_stored(stored[name]) for name in _MESSAGES if stored.get(name)}
         known = _FIELDS & stored.keys()
         return StoredSession(Session(**{name: stored[name] for name in known}), known != _FIELDS)
     except (ValueError, TypeError, AttributeError) as error:
         raise StoreError(
             "The stored session list is damaged. Run ", Command("replay", option="rebuild"), "."
         ) from error
+
+
+def fold_from(stored: str) -> str:
+    """A fold that names an option or a command is kept as its parts, so that each reader can word it."""
+    try:
+        return from_stored(json.loads(stored)) if stored.startswith('["') else stored
+    except ValueError as error:
+        raise StoreError("The stored fold is damaged. Run ", Command("replay", option="rebuild"), ".") from error
 
 
 def session_row(session: Session, checksum: str, fold: str | None) -> dict[str, Any]:
@@ -50,6 +61,6 @@ def session_row(session: Session, checksum: str, fold: str | None) -> dict[str, 
         "updated_at": session.updated_at,
         "checksum": checksum,
         "made_by": code_fingerprint(),
-        "state": json.dumps(vars(session)),
-        "fold": fold,
+        "state": json.dumps(vars(session) | {name: to_stored(getattr(session, name)) for name in _MESSAGES}),
+        "fold": json.dumps(parts, ensure_ascii=False) if isinstance(parts := to_stored(fold), list) else fold,
     }

@@ -19,7 +19,7 @@ from sidecar.core.domain.session import Session
 from sidecar.core.domain.wording import Command
 from sidecar.core.store.database import DamagedLog, Database, DiskFull, StoreError
 from sidecar.core.store.search import matching
-from sidecar.core.store.session_rows import code_fingerprint, session_from
+from sidecar.core.store.session_rows import code_fingerprint, fold_from, session_from
 from sidecar.core.store.tables import REVISION, events, sessions
 from sidecar.core.system.paths import store_file
 
@@ -149,7 +149,7 @@ class Store:
             return self.fold(session_id)
         if row and not row.fold and (crash := self._unlogged.get(session_id)):
             return crash.fold
-        return row.fold if row else None
+        return fold_from(row.fold) if row and row.fold else None
 
     def has_logged(self, session_id: str, event_type: str) -> bool:
         query = select(events.c.seq).where(events.c.session_id == session_id, events.c.type == event_type).limit(1)

@@ -10,6 +10,7 @@ from sidecar.core.context.orientation import limits_text
 from sidecar.core.domain import events as e
 from sidecar.core.domain.clock import epoch
 from sidecar.core.domain.text import duration
+from sidecar.core.domain.wording import Option
 from sidecar.core.engines.base import Engine, EngineFailed
 from sidecar.core.projections.report import report_of
 from sidecar.core.projections.run_end import closes_a_run, closing_events
@@ -17,7 +18,7 @@ from sidecar.core.runtime.journal import Journal
 from sidecar.core.runtime.tasks import first
 from sidecar.core.runtime.tracking.observer import Observer
 from sidecar.core.worker.children import Children
-from sidecar.core.worker.context import Ending, WorkerContext, cap_reached
+from sidecar.core.worker.context import Ending, WorkerContext, cap_reached, limit_reached
 from sidecar.core.worker.limit_warning import LimitWarning
 from sidecar.core.worker.nearby_rules import NearbyRules
 from sidecar.core.worker.reply_checker import ReplyChecker
@@ -58,7 +59,7 @@ class AgentLoop:
         with suppress(TimeoutError, EngineFailed):
             async with asyncio.timeout(min(60, max(8, minutes * 15))):
                 await self._sum_up(f"The time limit is reached. {SUM_UP}", steps=1)
-        return Ending("partial", f"The time limit of {minutes:g} minutes was reached. A resume takes --timeout.")
+        return limit_reached(f"time limit of {minutes:g} minutes", Option("timeout"))
 
     async def _run_steps(self) -> Ending:
         if isinstance(self._journal.settings, e.Resumed):

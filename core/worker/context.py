@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from sidecar.core.domain.values import EndStatus
+from sidecar.core.domain.wording import Aside, Message, Option
 from sidecar.core.projections.spending import Spending
 from sidecar.core.redaction.redactor import Redactor
 from sidecar.core.runtime.journal import Journal
@@ -47,4 +48,9 @@ class Ending(NamedTuple):
 
 
 def cap_reached(max_cost: float) -> Ending:
-    return Ending("partial", f"The cost cap of ${max_cost:g} was reached. A resume takes --max-cost.")
+    return limit_reached(f"cost cap of ${max_cost:g}", Option("max_cost"))
+
+
+def limit_reached(limit: str, raised_by: Option) -> Ending:
+    remedy = Aside(Message(" A resume takes ", raised_by, "."), "limit")
+    return Ending("partial", Message(f"The {limit} was reached.", remedy))

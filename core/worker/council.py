@@ -13,6 +13,7 @@ from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.ids import new_session_id
 from sidecar.core.domain.text import one_line
 from sidecar.core.domain.values import Context
+from sidecar.core.domain.wording import Message
 from sidecar.core.projections.council import Council, Member
 from sidecar.core.projections.run_settings import settings_of
 from sidecar.core.runtime.journal import Journal
@@ -105,7 +106,7 @@ async def resume_member(journal: Journal, children: Children, member: Member, *m
         kept |= {name: getattr(before, name) for name in ("agent", "instructions", "rules")}
         await children.resume(member.id, e.Resumed.model_validate(kept | limits_of(journal)), *messages)
     except Refused as error:
-        await journal.notice(f"{member.label} was not asked again: {error}", in_fold=True)
+        await journal.notice(Message(f"{member.label} was not asked again: ", str(error)), in_fold=True)
 
 
 async def _start_members(journal: Journal, children: Children, council: Council) -> None:

@@ -11,6 +11,7 @@ from sidecar.core.agents.instructions import prompt
 from sidecar.core.domain import events as e
 from sidecar.core.domain.review import GradedFinding
 from sidecar.core.domain.text import one_line
+from sidecar.core.domain.wording import Message, joined
 from sidecar.core.projections.council import Council, Member
 from sidecar.core.projections.review import latest_grading
 from sidecar.core.reports.review import place_of
@@ -93,9 +94,10 @@ class _Panel:
             return Ending("complete")
         if self._worker.over_cap:
             return cap_reached(self._journal.session.max_cost)
-        reasons = (f"{m.label}: {m.ended.reason}" for m in self._members if m.ended and m.ended.status != "complete")
-        told = one_line(" ".join(dict.fromkeys(reasons)), 600) or "Time ran out, or it was asked to fold."
-        count = f"{statuses.count('complete')} of {len(self._assignments)} reviewers finished. {told}"
+        unfinished = ((m.label, m.ended) for m in self._members if m.ended and m.ended.status != "complete")
+        reasons = (Message(f"{label}: ", ended.reason or ended.status) for label, ended in unfinished)
+        told = one_line(joined(" ", dict.fromkeys(reasons)), 600) or "Time ran out, or it was asked to fold."
+        count = Message(f"{statuses.count('complete')} of {len(self._assignments)} reviewers finished. ", told)
         return Ending("error" if set(statuses) == {"error"} else "partial", count)
 
     async def _review(self) -> None:

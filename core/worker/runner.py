@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
+from sidecar.core.domain.wording import Aside, Message
 from sidecar.core.engines.base import EngineFailed
 from sidecar.core.projections.report import report_of
 from sidecar.core.redaction.redactor import redactor_for
@@ -60,7 +61,8 @@ async def _run_until_closed(worker: WorkerContext, journal: Journal) -> None:
             ending = Ending("error", str(error))
         except Exception as error:
             logger.exception("Session %s failed", journal.id)
-            ending = Ending("error", f"Sidecar itself failed: {error!r}. The session's worker.log has the traceback.")
+            failed = Message("Sidecar itself failed", Aside(f": {error!r}"), ".")
+            ending = Ending("error", Message(failed, " The session's worker.log has the traceback."))
         await _last_look(journal, observer)
         await _release_copy(journal)
         logger.info("Session %s is ending: %s", journal.id, ending)

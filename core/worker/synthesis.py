@@ -7,6 +7,7 @@ from sidecar.core.context.limits import clip
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.text import one_line
 from sidecar.core.domain.values import Agent, Context, McpChoice, Rule
+from sidecar.core.domain.wording import Message
 from sidecar.core.models.routes import describe_model
 from sidecar.core.projections.answers import MemberAnswer, answers_of
 from sidecar.core.projections.council import Council
@@ -44,7 +45,7 @@ async def start_synthesis(journal: Journal, children: Children, council: Council
             timeout_minutes=min(MINUTES, journal.settings.timeout_minutes or MINUTES),
         )
     except Refused as error:
-        await journal.notice(f"There is no synthesis: {error}", in_fold=True)
+        await journal.notice(Message("There is no synthesis: ", str(error)), in_fold=True)
 
 
 def _report(council: Council, answer: MemberAnswer, numbers: dict[str, int]) -> Iterator[str]:

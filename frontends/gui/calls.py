@@ -25,8 +25,8 @@ from sidecar.frontends.gui.result_calls import ResultCalls
 from sidecar.frontends.gui.setup_calls import SetupCalls
 from sidecar.frontends.gui.stream import stream
 from sidecar.frontends.gui.window import Window
-from sidecar.frontends.gui.wording import in_window_terms, logged_in_window_terms
-from sidecar.frontends.shared.sentences import sent_text
+from sidecar.frontends.gui.wording import in_window_terms
+from sidecar.frontends.shared.sentences import sent_sentences
 
 if TYPE_CHECKING:
     from sidecar.core.results import Outcome
@@ -54,7 +54,7 @@ class Calls:
             "cwd": window.cwd,
             "thinkingLevels": THINKING,
             "imageLimits": {"bytes": IMAGE_BYTES, "side": IMAGE_SIDE_PIXELS},
-            "update": self._sidecar.setup.update_notice(),
+            "update": in_window_terms(self._sidecar.setup.update_notice() or "") or None,
         }
 
     def close(self, anyway: bool = False) -> bool:
@@ -84,14 +84,14 @@ class Calls:
 
     def timeline(self, session: str) -> list[Json]:
         return [
-            {"seq": record.seq, "at": record.at, "actor": record.actor, "headline": logged_in_window_terms(headline)}
+            {"seq": record.seq, "at": record.at, "actor": record.actor, "headline": in_window_terms(headline)}
             for record, headline in self._session(session).view.outline()
         ]
 
     def moment(self, session: str, at: int) -> Json:
         found = self._session(session)
         return {
-            "detail": found.view.moment(at).detail,
+            "detail": in_window_terms(found.view.moment(at).detail),
             "files": found.metadata(at=at).files_modified,
             "family": [session_json(member) for member in found.view.family(at)],
         }
@@ -125,7 +125,7 @@ class Calls:
         self._session(session).send(model=model, thinking=thinking)
 
     def refresh(self, session: str) -> str:
-        return sent_text(self._session(session).send(refresh=True))
+        return " ".join(sent_sentences(self._session(session).send(refresh=True)))
 
     def answer(self, session: str, question: int, decision: Literal["once", "session", "deny"], reason: str) -> None:
         self._session(session).answer(question, decision, reason)

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from sidecar.frontends.gui.markup import render
+from sidecar.frontends.gui.wording import in_window_terms
 
 if TYPE_CHECKING:
     from sidecar.core.results import Answers, Point, Tally
@@ -13,11 +14,12 @@ if TYPE_CHECKING:
 
 def council_json(answers: Answers, points: Tally) -> dict[str, Any]:
     synthesis = answers.synthesis
+    failure = synthesis and synthesis.failure and in_window_terms(synthesis.failure)
     groups = {"Agreed": points.agreed, "Disputed": points.disputed, "Only one saw": points.only_one}
     return {
         "members": [{**asdict(member), "html": render(member.text or "")} for member in answers.members],
         "tally": [asdict(votes) for votes in answers.tally],
-        "synthesis": synthesis and {**asdict(synthesis), "html": render(synthesis.text or "")},
+        "synthesis": synthesis and {**asdict(synthesis), "failure": failure, "html": render(synthesis.text or "")},
         "voters": points.voters,
         "crossChecked": points.cross_checked,
         "groups": [{"name": name, "points": list(map(_point, found))} for name, found in groups.items() if found],

@@ -13,7 +13,7 @@ from sidecar.core.domain.text import printable
 from sidecar.core.domain.values import Part
 from sidecar.core.reports.chat import ChatMessage, ChatNote, ChatToolUse, EarlierFold
 from sidecar.frontends.gui.markup import render
-from sidecar.frontends.gui.wording import logged_in_window_terms, without_next_commands
+from sidecar.frontends.gui.wording import in_window_terms
 
 if TYPE_CHECKING:
     from sidecar.core.results import Changes, FilePatch, Given, Listing, LiveState, News, ReadableFold, ShownEntry
@@ -38,7 +38,7 @@ def news_json(news: News) -> Json:
 
 def session_json(session: Session) -> Json:
     said = {"activity": session.activity, "reason": session.reason}
-    worded = {name: logged_in_window_terms(text) for name, text in said.items() if text}
+    worded = {name: in_window_terms(text) for name, text in said.items() if text}
     return {**session.as_json(), **worded, "seq": session.seq}
 
 
@@ -68,7 +68,7 @@ def _state(state: LiveState) -> Json:
 
 
 def _fold(fold: ReadableFold) -> Json:
-    html = render(f"{without_next_commands(fold.report)}\n\n---\n\n{logged_in_window_terms(fold.log)}")
+    html = render(f"{in_window_terms(fold.report)}\n\n---\n\n{in_window_terms(fold.log)}")
     return {"title": fold.title, "html": html, "stale": fold.is_stale, "text": fold.text}
 
 
@@ -89,7 +89,7 @@ def _entry(shown: ShownEntry) -> Json:
         case ChatToolUse():
             return _tool(entry, shown.patches)
         case ChatNote():
-            return {"kind": "note", "text": logged_in_window_terms(entry.text), "tone": entry.tone}
+            return {"kind": "note", "text": in_window_terms(entry.text), "tone": entry.tone}
         case e.ChildStarted():
             return {"kind": "child", "id": entry.child_id}
 
@@ -162,7 +162,7 @@ def changes_json(changes: Changes) -> Json:
 
 def session_tree(found: Listing) -> Json:
     """Each session with its `children`. A child that is found without its parent stands alone."""
-    nodes: dict[str, Json] = {session.id: {**session.as_json(), "children": []} for session in found.sessions}
+    nodes: dict[str, Json] = {session.id: {**session_json(session), "children": []} for session in found.sessions}
     roots: list[Json] = []
     for node in nodes.values():
         if parent := nodes.get(node.get("parentId", "")):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from sidecar.core.domain.text import printable
 from sidecar.core.reports import review as words
 from sidecar.frontends.gui.markup import render
-from sidecar.frontends.gui.wording import in_window_terms, logged_in_window_terms
+from sidecar.frontends.gui.wording import in_window_terms
 
 if TYPE_CHECKING:
     from sidecar.core.results import ListedFinding, Review
@@ -17,14 +17,14 @@ _FILE_HEADER = re.compile(r"^--- a/(.*)\n\+\+\+ b/\1\n", re.MULTILINE)
 
 
 def review_json(review: Review) -> dict[str, Any]:
-    title, _, counts = words.verdict_line(review).partition(": ")
+    title, counts = words.verdict_and_counts(review)
     return {
         "verdict": review.verdict,
         "title": title[0].upper() + title[1:],
         "counts": counts,
         "subject": words.subject_words(review.subject),
         "running": review.status == "running",
-        "reason": logged_in_window_terms(review.reason or "") if review.status != "complete" else None,
+        "reason": in_window_terms(review.reason or "") if review.status != "complete" else None,
         "summaryHtml": render(review.summary),
         "replyHtml": render(review.reply),
         "remarks": [(label, in_window_terms(text)) for label, text in words.remarks(review).items()],

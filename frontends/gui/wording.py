@@ -1,60 +1,31 @@
 """Options and commands, as the window names them."""
 
-import re
-
 from sidecar.core.domain.errors import Refused
-from sidecar.core.domain.wording import Option, Term, command_line_terms, worded
+from sidecar.core.domain.wording import Aside, Message, Option, Term, command_line_terms, worded
 
 _FIELDS = {"prompt": "The prompt", "model": "The model", "thinking": "The thinking level"}
 _REVIEW_CHOICES = {"base": "“Another branch”", "commit": "“One commit”", "uncommitted": "“Uncommitted work”"}
-_BUTTONS = {("resume", None): "Resume", ("apply", None): "Apply", ("abort", None): "Abort", ("undo", "redo"): "Redo"}
+_BUTTONS = {("resume", None): "Resume", ("abort", None): "Abort", ("undo", "redo"): "Redo"}
 _PLACES = {
     ("setup", None): "Setup",
     ("setup", "api_keys"): "Setup",
+    ("apply", None): "Apply (under Changes)",
+    ("read", None): "the conversation",
+    ("replay", None): "the timeline",
     ("list", None): "the session list",
     ("list", "all"): "The session list",
 }
-# A log keeps its sentences as they were written, in the command line's terms. Each row is applied in turn.
-_LOGGED = [
-    (re.compile(pattern), words)
-    for pattern, words in (
-        (r" with --model\b", ""),
-        (r"Lower --context-max-tokens,", "Send less,"),
-        (r"See `sidecar models`, or choose", "Choose"),
-        (r" A resume takes --[a-z-]+\.", " Resume goes on from here."),
-        (r"Run `sidecar setup` to", "Open Setup to"),
-        (r"or `sidecar setup` to", "or open Setup to"),
-        (r"run `sidecar setup(?: --api-keys)?`", "change it in Setup"),
-        (r"`sidecar apply \w+`", "Apply, under Changes,"),
-        (r"(?<=Claude's conversation) [0-9a-f-]{36}", ""),
-        (r"`sidecar replay`", "the timeline"),
-        (r"`sidecar read \w+` has", "the conversation has"),
-        (r"(?<=Sidecar itself failed): .*(?=\. The session's)", ""),
-        (r"(?<=could not be read): \w+\(.*", "."),
-        (r" \(\w+(?:Error|Timeout)\)", ""),
-    )
-]
-
-
-# Among a review's findings and a council's members, for which the window has buttons and links.
-_NEXT_COMMANDS = re.compile(
-    r"(?m)^\*\*Next:\*\* `sidecar apply \w+ --finding N`.*|[;:] `sidecar (?:read|apply) [0-9a-f]{8}`"
-)
-
-
-def without_next_commands(report: str) -> str:
-    return _NEXT_COMMANDS.sub("", report)
+# By cause. Any other aside is left out.
+_ASIDES: dict[str | None, str] = {
+    "limit": " Resume goes on from here.",
+    "too-large": "Send less",
+    "unknown-model": "Choose another model.",
+}
 
 
 def in_window_terms(text: str) -> str:
-    return worded(text, _window_terms)
-
-
-def logged_in_window_terms(text: str) -> str:
-    """For Sidecar's own sentences, never a model's."""
-    for pattern, words in _LOGGED:
-        text = pattern.sub(words, text)
-    return text
+    parts = (_ASIDES.get(part.cause, "") if isinstance(part, Aside) else part for part in Message(text).parts)
+    return worded(Message(*parts), _window_terms)
 
 
 def error_text(error: Exception) -> str:

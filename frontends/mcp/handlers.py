@@ -77,7 +77,7 @@ def review(given: a.ReviewInput, call: CallContext) -> str:
         no_run=given.no_run,
         **_fork_arguments(given, call, project),
     )
-    return _launched(begun, call) if isinstance(begun, Started) else begun.wait().fold
+    return _launched(begun, call) if isinstance(begun, Started) else in_tool_terms(begun.wait().fold)
 
 
 def continue_(given: a.ContinueInput, call: CallContext) -> str:
@@ -147,7 +147,7 @@ def wait(given: a.WaitInput, call: CallContext) -> str:
     deadline = time.monotonic() + call.caller.wait_seconds(given.seconds)
     for progress in _sidecar().follow(*given.task_ids):
         running = [session for session in progress.sessions if session.running]
-        call.progress("; ".join(f"{session.id}: {session.activity}" for session in running))
+        call.progress("; ".join(f"{session.id}: {in_tool_terms(session.activity)}" for session in running))
         if time.monotonic() >= deadline:
             break
     ended = [session for session in progress.sessions if not session.running]
@@ -237,4 +237,4 @@ def guide(given: a.ToolInput, call: CallContext) -> str:
 
 
 def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(in_tool_terms(value), ensure_ascii=False)

@@ -1,9 +1,13 @@
 """Options and commands, as the tools name them."""
 
+from typing import TypeVar
+
 from pydantic.alias_generators import to_camel
 
 from sidecar.core.domain.wording import Option, Term, command_line_terms, worded
 from sidecar.frontends.mcp.tools import TOOLS
+
+_Value = TypeVar("_Value")
 
 _RENAMED = {
     "cwd": "project",
@@ -16,8 +20,8 @@ _RENAMED = {
 _ARGUMENTS = {name: to_camel(name) for tool in TOOLS.values() for name in tool.arguments.model_fields} | _RENAMED
 
 
-def in_tool_terms(text: str) -> str:
-    return worded(text, _tool_terms)
+def in_tool_terms(value: _Value) -> _Value:
+    return worded(value, _tool_terms)
 
 
 def _tool_terms(term: Term) -> str:
@@ -26,5 +30,8 @@ def _tool_terms(term: Term) -> str:
         if term.name in _ARGUMENTS:
             return term.called(_ARGUMENTS[term.name])
     elif (tool := f"sidecar_{term.name}") in TOOLS:
-        return f"{tool} for {term.session_id}" if term.session_id else tool
+        if term.session_id and term.option:
+            return f"{tool} with {_tool_terms(Option(term.option, term.session_id))}"
+        words = [tool, term.session_id and f"for {term.session_id}", term.given and f"with {_tool_terms(term.given)}"]
+        return " ".join(filter(None, words))
     return command_line_terms(term)

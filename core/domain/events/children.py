@@ -11,6 +11,7 @@ from sidecar.core.domain.values import (
     EndStatus,
     FilePath,
     Identifier,
+    RedactedMessage,
     RedactedText,
     Role,
     Stance,
@@ -32,7 +33,7 @@ class ChildRequested(Event):
 @stored
 class ChildRefused(Event):
     child_id: Identifier
-    reason: RedactedText
+    reason: RedactedMessage
 
 
 @stored
@@ -53,7 +54,7 @@ class ChildEnded(Event):
     child_id: Identifier
     model: Identifier
     status: EndStatus
-    reason: RedactedText | None = None
+    reason: RedactedMessage | None = None
     usage: Usage = Usage()  # The child's and its descendants', over all their runs.
     files: tuple[FilePath, ...] = ()
     doubtful_files: tuple[FilePath, ...] = ()

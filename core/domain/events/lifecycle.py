@@ -18,6 +18,7 @@ from sidecar.core.domain.values import (
     Mode,
     Orientation,
     Part,
+    RedactedMessage,
     RedactedText,
     Report,
     Role,
@@ -109,7 +110,7 @@ class Paused(Event):
 class Noticed(Event):
     """Something that the user should know. `in_fold` repeats it at the fold's end."""
 
-    text: RedactedText
+    text: RedactedMessage
     in_fold: bool = False
 
 
@@ -123,4 +124,4 @@ class Folded(Event):
 @stored
 class Ended(Event):
     status: EndStatus
-    reason: RedactedText | None = None
+    reason: RedactedMessage | None = None

@@ -4,7 +4,7 @@ from typing import Literal
 
 from sidecar.core.domain.events.base import Event
 from sidecar.core.domain.events.registry import stored
-from sidecar.core.domain.values import Identifier, RedactedText, SignedText, ToolCall, Usage
+from sidecar.core.domain.values import Identifier, RedactedMessage, RedactedText, SignedText, ToolCall, Usage
 
 
 @stored
@@ -35,7 +35,7 @@ class ModelReplied(Event):
 
 @stored
 class RequestFailed(Event):
-    message: RedactedText
+    message: RedactedMessage
     retry_in: float | None = None  # Seconds; None when it is not tried again.
     usage: Usage | None = None  # What the failed request cost, where the provider said.
 

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from acp.schema import HttpMcpServer
 
 from sidecar.core.config.json_files import Document
+from sidecar.core.domain.wording import Command, Message
 from sidecar.core.engines.acp.inherited_servers import McpServer
 from sidecar.core.engines.acp.known_agent import KnownAgentSession
 from sidecar.core.engines.acp.session import with_our_key
@@ -70,7 +71,7 @@ class GeminiSession(KnownAgentSession):
         return [str(model.get("modelId")) for model in self._models.get("availableModels", ())]
 
     def _how_to_log_in(self) -> str:
-        return "Run `sidecar setup` to save a Google key, or run `gemini` once to log in."
+        return Message("Run ", Command("setup"), " to save a Google key, or run `gemini` once to log in.")
 
 
 def _entry(server: HttpMcpServer) -> Document:

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from sidecar.core.config.json_files import Document
+from sidecar.core.domain.wording import Command, Message
 from sidecar.core.engines.acp.known_agent import KnownAgentSession
 from sidecar.core.engines.acp.opencode_config import agent_name, opencode_environment
 from sidecar.core.engines.acp.session import with_our_key
@@ -26,7 +27,8 @@ class OpenCodeSession(KnownAgentSession):
             raise EngineFailed("OpenCode did not take Sidecar's permission rules. Run `opencode upgrade`.")
 
     def _cannot_use(self, route: Route) -> str:
-        return f"OpenCode cannot use {route.name}. {self._how_to_log_in()} `opencode models` lists what it can use."
+        cause = f"OpenCode cannot use {route.name}. "
+        return Message(cause, self._how_to_log_in(), " `opencode models` lists what it can use.")
 
     def _how_to_log_in(self) -> str:
-        return "Run `opencode auth login`, or `sidecar setup` to save a key."
+        return Message("Run `opencode auth login`, or ", Command("setup"), " to save a key.")

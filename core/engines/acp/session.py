@@ -18,6 +18,7 @@ from sidecar.core.config.engine_programs import engine_command
 from sidecar.core.config.json_files import Document, table_in
 from sidecar.core.config.providers import ENGINES_CHOICE, PROVIDERS
 from sidecar.core.context.messages import Content, Media
+from sidecar.core.domain.wording import Message
 from sidecar.core.engines.acp.inherited_servers import McpServer, servers_to_hand_on
 from sidecar.core.engines.acp.meter import AcpMeter
 from sidecar.core.engines.base import EngineFailed
@@ -137,7 +138,7 @@ class AcpSession(OutsideSession):
             return await self.process.request(method, _on_the_wire(message), seconds)
         except Declined as error:
             if error.code == _LOGIN_REQUIRED:
-                raise EngineFailed(f"{error} {self._how_to_log_in()}") from error
+                raise EngineFailed(Message(f"{error} ", self._how_to_log_in())) from error
             raise
 
     def _ability(self, name: str) -> Document:

@@ -28,6 +28,7 @@ from pydantic_ai.tools import ToolDefinition
 from sidecar.core.domain.events import ModelReplied
 from sidecar.core.domain.json_schema import portable
 from sidecar.core.domain.values import Thinking
+from sidecar.core.domain.wording import edited
 from sidecar.core.engines.builtin.cut_prompts import window_that_cut
 from sidecar.core.engines.builtin.faults import rejects_signature, to_fault
 from sidecar.core.engines.builtin.limits import limits
@@ -116,9 +117,9 @@ class ModelClient:
             fault.kind, fault.retry_after = "passing", 0
         usage = to_usage(stream.get()) if stream else None
         key = self.route.key or ""  # Local servers are given keys such as "x", which hide nothing.
-        message = fault.message.replace(key, "[key]") if len(key) >= 10 else fault.message
+        message = edited(fault.message, lambda text: text.replace(key, "[key]")) if len(key) >= 10 else fault.message
         spent = usage if usage and (usage.billed or usage.input_tokens) else None
-        return replace(fault, message=self._redact(message), usage=spent)
+        return replace(fault, message=edited(message, self._redact), usage=spent)
 
     async def close(self) -> None:
         if self._http:

@@ -9,6 +9,7 @@ from sidecar.core.context.limits import clip_tokens, estimate_tokens
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.values import Thinking, Usage
+from sidecar.core.domain.wording import Message
 from sidecar.core.engines.base import EngineFailed
 from sidecar.core.engines.builtin import summaries
 from sidecar.core.engines.builtin.connection import Connection
@@ -68,7 +69,9 @@ class BuiltinEngine:
             except Refused as error:  # Whoever switched had a key that this worker's environment lacks.
                 if self.connection is None:
                     raise EngineFailed(str(error)) from error
-                await self._switch(self.connection.route.name, f"The switch to {model} failed: {error}")
+                await self._switch(
+                    self.connection.route.name, Message(f"The switch to {model} failed: ", error.message)
+                )
                 return None
             self._cleanup.push_async_callback(self._connections[model].close)
         self.connection = self._connections[model]
@@ -135,7 +138,7 @@ class BuiltinEngine:
             tries, connection.failures = connection.failures + (fault.kind != "passing"), 0
             if usage:
                 await self._journal.log(e.RequestFailed(message=fault.message, usage=usage))
-            raise EngineFailed(fault.message + (f" (Tried {tries} times.)" if tries > 1 else ""))
+            raise EngineFailed(Message(fault.message, f" (Tried {tries} times.)" if tries > 1 else ""))
         await self._journal.log(e.RequestFailed(message=fault.message, retry_in=wait, usage=usage))
         await first(asyncio.sleep(wait), self._user_moves_on(connection))
 
@@ -148,7 +151,9 @@ class BuiltinEngine:
                 return False
             connection.window_found = window
             if fault.kind == "cut":
-                await connection.tell_once(f"{fault.message} That reply was set aside, and the request made to fit.")
+                await connection.tell_once(
+                    Message(fault.message, " That reply was set aside, and the request made to fit.")
+                )
             return True
         if fault.kind == "unknown_model" and route.name == self._replaceable and (successor := next_route(route)):
             self._replaceable = successor.name

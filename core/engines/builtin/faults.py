@@ -8,6 +8,7 @@ from dataclasses import replace
 import httpx2
 from pydantic_ai import exceptions as errors
 
+from sidecar.core.domain.wording import Aside, Command, Message, Option
 from sidecar.core.engines.builtin import error_wording as wording
 from sidecar.core.engines.builtin.request import ProviderFault
 from sidecar.core.models.http import SILENCE_LIMIT, is_local
@@ -16,7 +17,9 @@ from sidecar.core.system.paths import keys_file
 
 MAX_QUOTED = 500  # Characters of the provider's own words.
 
-_OTHER_MODEL = "or choose another model with --model"
+_WITH_MODEL = Aside(Message(" with ", Option("model")))
+_OR_ANOTHER = Message(", or choose another model", _WITH_MODEL, ".")
+_TRY_ANOTHER = Message(" Try another model", _WITH_MODEL, ".")
 
 
 def rejects_signature(error: Exception) -> bool:
@@ -34,7 +37,8 @@ def to_fault(error: Exception, route: Route, *, has_media: bool) -> ProviderFaul
     if isinstance(error, errors.ModelAPIError):
         return _Refusal(error, None, route, has_media).fault()
     # The SDKs raise errors of any type on a stream that is not what they expect.
-    return ProviderFault("passing", f"The reply from {route.name} could not be read: {_quote(repr(error))}")
+    detail = Aside(f": {_quote(repr(error))}")
+    return ProviderFault("passing", Message(f"The reply from {route.name} could not be read", detail, "."))
 
 
 class _Refusal:
@@ -51,7 +55,8 @@ class _Refusal:
     def fault(self) -> ProviderFault:
         fault = self._of_limits() or self._of_contents() or self._of_access() or self._of_other_causes()
         status = f" (HTTP {self._status})" if self._status and self._status >= 400 else ""
-        return replace(fault, message=f"{fault.message} {self._route.provider} said{status}: {_quote(self._words)}")
+        said = f" {self._route.provider} said{status}: {_quote(self._words)}"
+        return replace(fault, message=Message(fault.message, said))
 
     def _says(self, pattern: str) -> re.Match[str] | None:
         return re.search(pattern, self._whole, re.IGNORECASE)
@@ -62,8 +67,8 @@ class _Refusal:
     def _of_limits(self) -> ProviderFault | None:
         error, status, route = self._error, self._status, self._route
         if window := self._number(wording.ACCOUNT_WINDOW):
-            message = f"The account allows {window:,} tokens in a request to {route.name}. Raise that, {_OTHER_MODEL}."
-            return ProviderFault("overflow", message, tokens=window)
+            message = f"The account allows {window:,} tokens in a request to {route.name}. Raise that"
+            return ProviderFault("overflow", Message(message, _OR_ANOTHER), tokens=window)
         if status == 402 and (affordable := self._number(r"can only afford (\d+)")):
             message = f"The credit left does not cover a full reply. Add credit at {route.provider}."
             return ProviderFault("output_limit", message, tokens=affordable * 9 // 10)
@@ -71,9 +76,9 @@ class _Refusal:
             message = f"Requests under way hold all the credit. Wait, or add credit at {route.provider}."
             return ProviderFault("passing", message, error.retry_after)
         if status == 402 or isinstance(error, errors.ModelQuotaExceededError) or self._says(wording.NO_CREDIT):
-            return ProviderFault("lasting", f"The account has no credit or quota left. Add some, {_OTHER_MODEL}.")
+            return ProviderFault("lasting", Message("The account has no credit or quota left. Add some", _OR_ANOTHER))
         if status == 429 or isinstance(error, errors.ModelRateLimitError):
-            message = f"{route.name} is rate limited. Wait, {_OTHER_MODEL}."
+            message = Message(f"{route.name} is rate limited. Wait", _OR_ANOTHER)
             return ProviderFault("passing", message, self._wait, rate_limited=True)
         return None
 
@@ -86,42 +91,46 @@ class _Refusal:
             if self._status == 413 or (named and not is_page):
                 return ProviderFault("bad_media", f"{name} refused an image or a PDF.", media_type=named)
         if self._status == 413 or overflows:
-            message = f"The request is too large for {name}. Lower --context-max-tokens, {_OTHER_MODEL}."
+            lower = Aside(Message("Lower ", Option("context_max_tokens")), "too-large")
+            message = Message(f"The request is too large for {name}. ", lower, _OR_ANOTHER)
             return ProviderFault("overflow", message, tokens=window)
         for feature, pattern in wording.UNSUPPORTED.items():
             # llama.cpp answers 500 when a model's template refuses. Any other 5xx is worth another try as it is.
             if self._says(pattern) and (self._status in (400, 403, 404, 422) or feature in ("tools", "free_order")):
-                message = f"{name} rejected the request. Try another model with --model."
+                message = Message(f"{name} rejected the request.", _TRY_ANOTHER)
                 return ProviderFault("unsupported", message, feature=feature)
         if self._status in (400, 422) and self._says(wording.OUTPUT_LIMIT):
             limits = [int(number) for number in re.findall(r"\b\d{3,6}\b", self._words) if int(number) > 600]
-            message = f"{name} cannot write so long a reply. Try another model with --model."
+            message = Message(f"{name} cannot write so long a reply.", _TRY_ANOTHER)
             return ProviderFault("output_limit", message, tokens=min(limits, default=None))
         return None
 
     def _of_access(self) -> ProviderFault | None:
         status, route = self._status, self._route
         if self._says(wording.DATA_POLICY):
-            fix = f"Change the account's privacy settings, {_OTHER_MODEL}"
-            return ProviderFault("lasting", f"The account's data policy rules out every host of {route.name}. {fix}.")
+            cause = f"The account's data policy rules out every host of {route.name}."
+            return ProviderFault("lasting", Message(cause, " Change the account's privacy settings", _OR_ANOTHER))
         if self._says(wording.NO_ENDPOINT):
-            fix = f"Check the account's provider settings, {_OTHER_MODEL}"
-            return ProviderFault("rejected", f"No host of {route.name} may take this request. {fix}.")
+            cause = f"No host of {route.name} may take this request."
+            return ProviderFault("rejected", Message(cause, " Check the account's provider settings", _OR_ANOTHER))
         if self._says(wording.REGION):
-            return ProviderFault("lasting", f"{route.name} is not offered in this region. Choose another with --model.")
+            cause = f"{route.name} is not offered in this region."
+            return ProviderFault("lasting", Message(cause, " Choose another", _WITH_MODEL, "."))
         if status == 401 or self._says(wording.BAD_KEY):
             fix = f"Check {route.key_name}, in the environment or in {keys_file()}"
-            fix += "" if route.wire == "compatible" else ", or run `sidecar setup --api-keys`"
+            fix = fix if route.wire == "compatible" else Message(fix, ", or run ", Command("setup", option="api_keys"))
             fix = fix if route.key_name else 'Name its variable as this provider\'s "apiKeyEnv" in config.json'
-            return ProviderFault("lasting", f"The API key was {'rejected' if route.key else 'missing'}. {fix}.")
+            cause = f"The API key was {'rejected' if route.key else 'missing'}. "
+            return ProviderFault("lasting", Message(cause, fix, "."))
         if status == 403:
-            fix = f"Check what {route.key_name or 'the key'} may use, {_OTHER_MODEL}"
-            return ProviderFault("lasting", f"Access to {route.name} was denied. {fix}.")
+            fix = f"Check what {route.key_name or 'the key'} may use"
+            return ProviderFault("lasting", Message(f"Access to {route.name} was denied. {fix}", _OR_ANOTHER))
         if status in (404, 410) or (status == 400 and self._says(wording.UNKNOWN_MODEL)):
-            download = route.quirks.download_command
-            fix = f"Run `{download} {route.model_id}`" if download else "See `sidecar models`"
-            message = f"{route.name} is unknown or retired at {_address(route)}. {fix}, {_OTHER_MODEL}."
-            return ProviderFault("unknown_model", message)
+            fix = Message(Aside(Message("See ", Command("models"), _OR_ANOTHER), "unknown-model"))
+            if download := route.quirks.download_command:
+                fix = Message(f"Run `{download} {route.model_id}`", _OR_ANOTHER)
+            cause = f"{route.name} is unknown or retired at {_address(route)}. "
+            return ProviderFault("unknown_model", Message(cause, fix))
         return None
 
     def _of_other_causes(self) -> ProviderFault:
@@ -129,8 +138,8 @@ class _Refusal:
         is_servers_fault = status is None or status in (408, 409, 421, 423, 424, 425) or status >= 498
         gives_no_cause = self._words.strip() == "Provider returned error"  # OpenRouter may pick another host next time.
         if self._error.in_stream or is_servers_fault or gives_no_cause or self._says(wording.WORTH_ANOTHER_TRY):
-            return ProviderFault("passing", f"{name} failed. Try again later, {_OTHER_MODEL}.", self._wait)
-        return ProviderFault("rejected", f"{name} rejected the request. Try another model with --model.")
+            return ProviderFault("passing", Message(f"{name} failed. Try again later", _OR_ANOTHER), self._wait)
+        return ProviderFault("rejected", Message(f"{name} rejected the request.", _TRY_ANOTHER))
 
 
 def _no_answer(error: BaseException, route: Route) -> ProviderFault:
@@ -138,22 +147,23 @@ def _no_answer(error: BaseException, route: Route) -> ProviderFault:
     while (earlier := causes[-1].__cause__ or causes[-1].__context__) and earlier not in causes:
         causes.append(earlier)
     cause = next((cause for cause in causes if isinstance(cause, httpx2.TransportError)), causes[-1])
-    address, detail = _address(route), _quote(str(cause) or type(cause).__name__)
+    address = _address(route)
+    detail = f" ({_quote(str(cause))})" if str(cause) else Aside(f" ({type(cause).__name__})")
     # By its type, since macOS and Windows word it their own way, in the user's language.
     if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in causes):
-        message = f"The certificate of {address} is not trusted. Behind a proxy, set SSL_CERT_FILE. ({detail})"
+        message = Message(f"The certificate of {address} is not trusted. Behind a proxy, set SSL_CERT_FILE.", detail)
         return ProviderFault("lasting", message)
     if isinstance(cause, httpx2.UnsupportedProtocol):
         return ProviderFault("lasting", f"The address of {route.provider} must start with http:// or https://.")
     if isinstance(cause, httpx2.ProxyError):
-        return ProviderFault("passing", f"The system's proxy did not connect to {address}. Check it. ({detail})")
+        return ProviderFault("passing", Message(f"The system's proxy did not connect to {address}. Check it.", detail))
     if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
         start = f"Start it with `{command}`" if (command := route.quirks.start_command) else "Start the server"
         fix = start if is_local(route.base_url) else "Check the network"
-        return ProviderFault("passing", f"Could not connect to {route.provider} at {address}. {fix}. ({detail})")
+        return ProviderFault("passing", Message(f"Could not connect to {route.provider} at {address}. {fix}.", detail))
     if isinstance(cause, httpx2.ReadTimeout):
         return ProviderFault("passing", f"{route.name} sent nothing for {SILENCE_LIMIT // 60} minutes.")
-    return ProviderFault("passing", f"The connection to {route.provider} at {address} was lost. ({detail})")
+    return ProviderFault("passing", Message(f"The connection to {route.provider} at {address} was lost.", detail))
 
 
 def _address(route: Route) -> str:

@@ -7,6 +7,7 @@ from sidecar.core.context.messages import Media
 from sidecar.core.domain import events as e
 from sidecar.core.domain.ids import blob_id
 from sidecar.core.domain.text import counted
+from sidecar.core.domain.wording import Message
 from sidecar.core.engines.builtin.connection import Connection
 from sidecar.core.engines.builtin.request import ProviderFault, Request, media_in
 from sidecar.core.runtime.journal import Journal
@@ -42,7 +43,7 @@ async def adapt(journal: Journal, connection: Connection, request: Request, faul
             what = counted(len(media), "image or PDF file")
             await journal.log(
                 e.MediaRefused(blobs_left_out=tuple(blob_id(item.data) for item in media)),
-                e.Noticed(text=f"The model could not be shown {what}. {fault.message}", in_fold=True),
+                e.Noticed(text=Message(f"The model could not be shown {what}. ", fault.message), in_fold=True),
             )
             return True
     return False

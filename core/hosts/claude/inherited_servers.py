@@ -11,6 +11,7 @@ from sidecar.core.config.json_files import Document, names_in, read_json, table_
 from sidecar.core.config.settings import load_settings
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.events import Forked
+from sidecar.core.domain.wording import Message, Option
 from sidecar.core.hosts.claude.config_files import claude_config_file
 from sidecar.core.hosts.claude.permissions import claude_settings, is_trusted, project_records
 from sidecar.core.hosts.claude.server_rules import forbidding_setting
@@ -42,7 +43,7 @@ def find_servers(session_id: str, fork: Forked) -> tuple[list[Server], list[str]
         # No tool may be used while Claude's deny rules cannot be read.
         scopes = claude_settings(Path(fork.project)) if servers else []
     except Refused as error:
-        return [], [f"No MCP server was started. {error}"]
+        return [], [Message("No MCP server was started. ", error.message)]
     forbidden = {each.name: why for each in servers if (why := forbidding_setting(scopes, each.name, each.entry))}
     notices += (Withheld(f"MCP server {name} was withheld by Claude's {why}.") for name, why in forbidden.items())
     return [server for server in servers if server.name not in forbidden], notices
@@ -63,7 +64,9 @@ def _find(session_id: str, fork: Forked) -> tuple[list[Server], list[str]]:
         )
     excluded = {"sidecar", *(name.lower() for name in fork.mcp.excluded)}
     unknown = excluded - {"sidecar", *map(str.lower, entries | named)}
-    notices += (f"--exclude-mcp {name} names no server that would be started." for name in sorted(unknown))
+    notices += (
+        Message(Option("exclude_mcp", name), " names no server that would be started.") for name in sorted(unknown)
+    )
     servers = []
     for name, raw in (entries | named).items():
         if name.lower() in excluded:

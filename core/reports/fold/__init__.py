@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterable, Sequence
 
 from sidecar.core.domain import events as e
 from sidecar.core.domain.session import Session
+from sidecar.core.domain.wording import joined
 from sidecar.core.reports.fold import body, header, log
 from sidecar.core.reports.fold.facts import FoldFacts
+from sidecar.core.reports.quoting import document
 
 # Each gives its paragraphs, or none.
 SECTIONS: tuple[Callable[[FoldFacts], Iterable[str]], ...] = (
@@ -32,10 +34,10 @@ SECTIONS: tuple[Callable[[FoldFacts], Iterable[str]], ...] = (
 
 def render_fold(records: Sequence[e.Record], session: Session) -> str:
     facts = FoldFacts(records, session)
-    return "\n\n".join(paragraph for section in SECTIONS for paragraph in section(facts)) + "\n"
+    return document(paragraph for section in SECTIONS for paragraph in section(facts))
 
 
 def render_answer(records: Sequence[e.Record], session: Session) -> str:
     """What a run was asked and what it found, without the frame and the log."""
     facts = FoldFacts(records, session)
-    return "\n\n".join([f"### Run {facts.number} ({session.status})", *body.task(facts), *body.results(facts)])
+    return joined("\n\n", [f"### Run {facts.number} ({session.status})", *body.task(facts), *body.results(facts)])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sidecar.core.domain import events as e
+from sidecar.core.domain.wording import joined
 from sidecar.core.projections.session import project_session
 from sidecar.core.reports.fold import SECTIONS, body, header, log, render_fold
 from sidecar.core.reports.fold.facts import FoldFacts
@@ -23,7 +24,7 @@ def readable_fold(records: Sequence[e.Record]) -> ReadableFold:
     session = project_session(records, records[0].session_id)
     facts, status = FoldFacts(records, session), SECTIONS.index(log.status)
     report, rest = (
-        "\n\n".join(paragraph for section in sections if section not in _FOR_CLAUDE for paragraph in section(facts))
+        joined("\n\n", (text for section in sections if section not in _FOR_CLAUDE for text in section(facts)))
         for sections in (SECTIONS[:status], SECTIONS[status + 1 :])
     )
     return ReadableFold(facts.report.title, report, rest, facts.standing.is_stale, render_fold(records, session))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from sidecar.core.domain.text import cost_words, dollars
+from sidecar.core.domain.wording import Command, Message, Option, joined
 from sidecar.core.projections.report import unconfirmed_references
 from sidecar.core.projections.session import project_session
 from sidecar.core.reports.fold.facts import FoldFacts
@@ -15,10 +16,11 @@ MOST_LINES = 25
 
 def status(facts: FoldFacts) -> Iterator[str]:
     session = facts.session
-    reason = f": {quoted_line(session.reason, 800)}" if session.reason else ""
-    yield f"---\n## Sidecar Log\n**Status:** {session.status}{reason}"
+    reason = [quoted_line(session.reason, 800)] if session.reason else []
+    yield joined(": ", [f"---\n## Sidecar Log\n**Status:** {session.status}", *reason])
     if session.status != "complete":
-        yield f"**To go on:** `sidecar resume {session.id}{' --no-ui' if session.mode == 'headless' else ''}`"
+        mode = Option("no_ui") if session.mode == "headless" else None
+        yield Message("**To go on:** ", Command("resume", session.id, given=mode))
 
 
 def commands_run(facts: FoldFacts) -> Iterator[str]:
@@ -56,5 +58,6 @@ def usage(facts: FoldFacts) -> Iterator[str]:
 
 
 def _latest(lines: Sequence[str]) -> list[str]:
-    earlier = len(lines) - MOST_LINES
-    return [*([f"{earlier:,} earlier ones are in `sidecar replay`"] if earlier > 0 else []), *lines[-MOST_LINES:]]
+    if (earlier := len(lines) - MOST_LINES) <= 0:
+        return list(lines)
+    return [Message(f"{earlier:,} earlier ones are in ", Command("replay")), *lines[-MOST_LINES:]]

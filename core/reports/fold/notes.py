@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from sidecar.core.domain import events as e
 from sidecar.core.domain.text import counted
+from sidecar.core.domain.wording import Command, Message
 from sidecar.core.projections.file_states import file_states
 from sidecar.core.reports.fold.facts import FoldFacts
 
@@ -55,7 +56,9 @@ def _private_copy(facts: FoldFacts) -> Iterator[str]:
     if moves and isinstance(moves[-1], e.ChangesApplied) and not moves[-1].clashes:
         yield "Worked on a private copy, whose changes have been applied to the project."
     else:
-        yield f"Worked on a private copy; `sidecar apply {facts.session.id}` merges its changes into the project."
+        yield Message(
+            "Worked on a private copy; ", Command("apply", facts.session.id), " merges its changes into the project."
+        )
     yield from facts.fork.isolation.limits
 
 
@@ -63,7 +66,9 @@ def _earlier_runs(facts: FoldFacts) -> Iterator[str]:
     if facts.earlier:
         files = [state for state in file_states(facts.earlier) if not state.is_undone]
         changed = f" Earlier runs changed {counted(len(files), 'file')}." if files else ""
-        yield f"This fold tells of run {facts.number}; `sidecar read {facts.session.id}` has the others.{changed}"
+        yield Message(
+            f"This fold tells of run {facts.number}; ", Command("read", facts.session.id), f" has the others.{changed}"
+        )
 
 
 NOTES: tuple[Callable[[FoldFacts], Iterable[str]], ...] = (

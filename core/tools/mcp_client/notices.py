@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from sidecar.core.agents.permissions import BUILT_IN_NAMES, fits
 from sidecar.core.domain.text import one_line
+from sidecar.core.domain.wording import Aside, Command, Message
 from sidecar.core.runtime.journal import Journal
 
 
@@ -55,7 +56,8 @@ MOST_NAMES = 5
 
 
 def skipped_line(servers: Collection[str], session_id: str) -> str:
-    return f"MCP servers skipped: {_names(servers)}. `sidecar replay {session_id}` says why."
+    hint = Aside(Message(" ", Command("replay", session_id), " says why."))
+    return Message(f"MCP servers skipped: {_names(servers)}.", hint)
 
 
 def withheld_line(servers: Collection[str]) -> str:

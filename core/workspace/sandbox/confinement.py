@@ -4,6 +4,7 @@ import subprocess
 from functools import cache
 from pathlib import Path
 
+from sidecar.core.domain.wording import Message, Option
 from sidecar.core.system import system
 from sidecar.core.workspace.sandbox import bubblewrap, seatbelt
 from sidecar.core.workspace.sandbox.policy import SandboxPolicy
@@ -11,8 +12,8 @@ from sidecar.core.workspace.sandbox.policy import SandboxPolicy
 
 def sandbox_notice(wanted: bool) -> str | None:
     """The line that says why commands run unconfined, if they do."""
-    why = obstacle() if wanted else "--no-sandbox was given"
-    return why and f"Commands run with no sandbox, unconfined and with all your rights: {why}."
+    why = obstacle() if wanted else Message(Option("no_sandbox"), " was given")
+    return why and Message("Commands run with no sandbox, unconfined and with all your rights: ", why, ".")
 
 
 def can_mount() -> bool:

@@ -70,7 +70,7 @@ def test_continuing_asks_about_unapplied_work_and_apply_twice_applies_once(sidec
     provider.script(call("write", path="tax.py", content="RATE = 20\n"), "Written", "A new start")
     source = sidecar.start("--isolate").id
     watch(source)
-    expect(page.get_by_role("article", name="The fold")).to_contain_text("Apply, under Changes, merges")
+    expect(page.get_by_role("article", name="The fold")).to_contain_text("Apply (under Changes) merges")
     page.get_by_role("button", name="Changes").click()
     expect(file_in(page, "tax.py")).to_contain_text("This is only in the private copy.")
     button(page, "Apply to the project").dblclick()

@@ -12,6 +12,7 @@ from sidecar.core.domain.values import (
     Context,
     Identifier,
     Isolation,
+    RedactedMessage,
     RedactedText,
     Value,
 )
@@ -20,7 +21,11 @@ from sidecar.core.reports.conflicts import conflict_text
 
 def undeclared_text(annotation, place, seen=()):
     """The places under an annotation that can hold text which is neither redacted nor declared verbatim."""
-    if annotation in (RedactedText, Arguments) or get_origin(annotation) is Literal or annotation in seen:
+    if (
+        annotation in (RedactedText, RedactedMessage, Arguments)
+        or get_origin(annotation) is Literal
+        or annotation in seen
+    ):
         return []
     if get_origin(annotation) is Annotated and VERBATIM in annotation.__metadata__:
         return []

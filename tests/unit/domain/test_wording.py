@@ -15,9 +15,9 @@ from tests.integration.docs.reference import commands
 from tests.support.environment import ROOT
 
 ADVICE = Message("Raise ", Option("max_cost"), ", or use ", Command("resume", "3fa81c07"), ".")
-# All that these say goes to a front-end. The rest of core also writes what is stored, in the command line's terms.
-ANSWERING = ("api.py", "handles", "admin", "commands", "queries")
-RUNS_THE_COMMAND_LINE = {"admin/demo.py", "admin/update.py"}
+# They run the command line, or write it into Claude's files.
+USES_THE_COMMAND_LINE = {"admin/demo.py", "admin/update.py", "hosts/claude/plugin.py", "hosts/claude/skill.py"}
+GIVES_ADVICE_ON_GIT = "review/subject.py"  # `git branch` has a flag that Sidecar has too.
 
 
 def test_the_command_line_has_flags():
@@ -33,7 +33,7 @@ def test_python_has_its_methods():
 
 
 def test_the_window_has_its_buttons():
-    assert in_window_terms(Message("Use ", Command("apply", "3fa81c07"), ".")) == "Use Apply."
+    assert in_window_terms(Message("Use ", Command("resume", "3fa81c07"), ".")) == "Use Resume."
 
 
 def test_what_no_tool_offers_keeps_its_name_on_the_command_line():
@@ -77,19 +77,23 @@ def flags():
     }
 
 
-def test_core_spells_out_no_flag_or_command_in_what_it_answers(core, flags):
-    found = []
-    for name, tree in core.items():
-        if name in RUNS_THE_COMMAND_LINE:
-            continue
-        for part in [tree] if name.startswith(ANSWERING) else calls(tree, "Refused", "StoreError", "Message"):
-            for text in strings(part):
-                named = set(re.findall(r"--[a-z-]+", text)) & flags
-                if "`sidecar " in text or (named and " " in text):
-                    found.append(f"{name}: {text}")
-    assert found == []
+@pytest.fixture(scope="module")
+def texts(core):
+    return [(name, text) for name, tree in core.items() if name not in USES_THE_COMMAND_LINE for text in strings(tree)]
+
+
+def test_core_spells_out_no_flag(texts, flags):
+    """A flag that is a whole string is an argument for another program, and not part of a sentence."""
+    sentences = [(name, text) for name, text in texts if " " in text and name != GIVES_ADVICE_ON_GIT]
+    assert [(name, text) for name, text in sentences if flags & set(re.findall(r"--[a-z=-]+", text))] == []
+
+
+def test_core_spells_out_no_command(texts):
+    names = "|".join(context.command.name for _, context in commands() if context.parent)
+    assert [(name, text) for name, text in texts if re.search(rf"`sidecar |\bsidecar (?:{names}) [-A-Z]", text)] == []
 
 
 def test_every_option_that_core_names_exists(core, flags):
-    named = {call.args[0].value for tree in core.values() for call in calls(tree, "Option") if strings(call.args[0])}
+    given = (call.args[0] for tree in core.values() for call in calls(tree, "Option"))
+    named = {name.value for name in given if isinstance(name, ast.Constant)}
     assert {Message(Option(name)) for name in named} - flags == set()

@@ -3,31 +3,9 @@ import pytest
 from sidecar.core.commands.blob_builder import BlobBuilder
 from sidecar.core.domain.errors import Refused
 from sidecar.core.hosts.claude.transcripts.title import title_of
-from sidecar.core.worker.context import cap_reached
 from sidecar.frontends.gui.markup import render
-from sidecar.frontends.gui.wording import logged_in_window_terms
 from tests.support.images import png
 from tests.support.transcripts import Transcript
-
-
-@pytest.mark.parametrize(
-    ("logged", "shown"),
-    [
-        (cap_reached(2).reason, "The cost cap of $2 was reached. Resume goes on from here."),
-        (
-            "x is retired. See `sidecar models`, or choose another model with --model.",
-            "x is retired. Choose another model.",
-        ),
-        (
-            "Sidecar itself failed: KeyError('a'). The session's log has it.",
-            "Sidecar itself failed. The session's log has it.",
-        ),
-        ("The reply from x could not be read: ValueError('a')", "The reply from x could not be read."),
-        ("The connection was lost. (ReadError)", "The connection was lost."),
-    ],
-)
-def test_a_logged_sentence_names_no_option_and_no_exception(logged, shown):
-    assert logged_in_window_terms(logged) == shown
 
 
 @pytest.mark.parametrize(("text", "boxes"), [("- [ ] a\n- [X] b", 2), ("[ ] a", 0), ("- `[ ] a`", 0), ("- a [ ] b", 0)])

@@ -56,7 +56,7 @@ function showTrouble(words) {
 }
 
 function updateBanner(notice) {
-  const words = h("span", notice.replace(/ Run `.*/, ""));
+  const words = h("span", notice);
   const update = button(".primary.small", "Update", async () => {
     words.textContent = `${await call("update")} New windows will use it.`;
     update.remove();

@@ -36,7 +36,7 @@ export function toolbarView(session, about, signal, onFold) {
     h("span"),
   ];
   const catchUp = iconButton("refresh", "Catch up with the main conversation", async () =>
-    toast((await call("refresh", { session })).replace(/^Sent to \w+\. /, "")),
+    toast(await call("refresh", { session })),
   );
   const context = h("span.context", age, catchUp);
   const bar = h(".bar", up, model, h("label.thinking", icon("thought"), thinking), h(".spacer"), abort, fold);

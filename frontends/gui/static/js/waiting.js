@@ -25,7 +25,7 @@ export function waitingView() {
       const left = Math.ceil(wait.seconds - passed);
       return [left > 0 ? `Trying again in ${left} s` : "Trying again", true];
     }
-    if (wait?.what !== "model") return [state.activity?.replace(/^waiting for \S+\/.*/, "working") ?? "", false];
+    if (wait?.what !== "model") return [state.activity ?? "", false];
     const quiet = wait.seconds + passed;
     if (quiet < QUIET_SECONDS) return [`Waiting for ${model}`, false];
     return [`Nothing has come from ${model} for ${duration(quiet)}`, true];
