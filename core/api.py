@@ -101,14 +101,9 @@ class Sidecar:
         """What a review would send. No model is called, and nothing is stored."""
         from sidecar.core.commands.arguments import review_options
         from sidecar.core.commands.review import dry_run_review
-        from sidecar.core.store.database import Database
-        from sidecar.core.store.store import Store
-        from sidecar.core.system.paths import store_file
 
         try:
-            return dry_run_review(
-                Store(Database(store_file())), review_options(focus, arguments, self.project), self.actor
-            )
+            return dry_run_review(self._store, review_options(focus, arguments, self.project), self.actor)
         except NothingToReview as nothing:
             return Finished.of_nothing(nothing)
 
