@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 from sidecar.core.commands.apply import apply
+from sidecar.core.config.reading import read_config
 from sidecar.core.store.store import open_store
 from sidecar.core.system.paths import session_dir
 from tests.integration.files.conftest import Hand
@@ -51,7 +52,7 @@ def main(files: int) -> None:
         hand.end()
         write(session_dir(hand.id) / "copy", {f"new/{n}.py": f"{n}\n" for n in range(UNLOGGED)})
         started = time.perf_counter()
-        apply(open_store(), hand.id, "cli")
+        apply(open_store(), read_config(), hand.id, "cli")
         print(f"Applying {UNLOGGED:,} unlogged files, and removing the copy: {time.perf_counter() - started:.2f} s")
 
 

@@ -1,5 +1,6 @@
-"""What the front-ends and Python programs call. It opens the store, and hands it to a command or a query.
+"""What the front-ends and Python programs call. It hands the store and the settings to a command or a query.
 
+The settings are read anew for each call, so a front-end that lives long sees an edit.
 Each method imports what it needs when it is called, so that `sidecar list` does not load what `sidecar start` needs.
 """
 
@@ -12,6 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
+from sidecar.core.config.reading import read_config
 from sidecar.core.domain.errors import NothingToReview, Refused
 from sidecar.core.handles.auto_review import AutoReview
 from sidecar.core.handles.conversation import ConversationHandle
@@ -44,7 +46,7 @@ class Sidecar:
     def __init__(self, project: str | Path | None = None, *, actor: Actor = "python") -> None:
         self.project = project
         self.actor: Actor = actor
-        self.setup = Setup(actor)
+        self.setup = Setup(read_config, actor)
 
     @cached_property
     def _store(self) -> Store:
@@ -90,7 +92,7 @@ class Sidecar:
             with launching() as worker:
                 from sidecar.core.commands.review import start_review
 
-                launch = start_review(self._store, worker, options, self.actor)
+                launch = start_review(self._store, read_config(), worker, options, self.actor)
         except NothingToReview as nothing:
             return Finished.of_nothing(nothing)
         return self._started(launch)
@@ -102,8 +104,9 @@ class Sidecar:
         from sidecar.core.commands.arguments import review_options
         from sidecar.core.commands.review import dry_run_review
 
+        options = review_options(focus, arguments, self.project)
         try:
-            return dry_run_review(self._store, review_options(focus, arguments, self.project), self.actor)
+            return dry_run_review(self._store, read_config(), options, self.actor)
         except NothingToReview as nothing:
             return Finished.of_nothing(nothing)
 
@@ -113,7 +116,7 @@ class Sidecar:
         def start_review(folder: Path, focus: str | None, arguments: ReviewArguments) -> str | None:
             return Sidecar(folder, actor=self.actor).review(focus, **arguments).id
 
-        return AutoReview(self._store, self.folder(), self.actor, start_review)
+        return AutoReview(self._store, read_config, self.folder(), self.actor, start_review)
 
     def snapshot(self) -> str:
         """The id of the working tree as it is now, for a later `review(trees=…)`. It is kept for a week."""
@@ -139,7 +142,7 @@ class Sidecar:
         with launching(session.id) as worker:
             from sidecar.core.commands.resume import resume
 
-            launch = resume(self._store, worker, session, options, self.actor)
+            launch = resume(self._store, read_config(), worker, session, options, self.actor)
         return self._started(launch)
 
     def dry_run(
@@ -157,7 +160,7 @@ class Sidecar:
         options = start_options(
             "dry run", prompt, arguments, cwd=self.project, models=models, continues_from=continues_from
         )
-        return dry_run(self._store, options, self.actor)
+        return dry_run(self._store, read_config(), options, self.actor)
 
     def read_prompt(self, prompt: str | None, prompt_file: str | Path | None) -> str | None:
         """Whichever was given. The file `-` is standard input, so this can block."""
@@ -172,11 +175,11 @@ class Sidecar:
             # Only now, so that the worker loads its libraries while these load and the transcript is read.
             from sidecar.core.commands.start import start
 
-            launch = start(self._store, worker, options, self.actor)
+            launch = start(self._store, read_config(), worker, options, self.actor)
         return self._started(launch, options.position)
 
     def _started(self, launch: Launch, position: str | None = None) -> Started:
-        started = Started(self._store, launch, self.actor)
+        started = Started(self._store, read_config, launch, self.actor)
         if launch.mode == "interactive" and self.actor != "gui":  # A window shows what it starts itself.
             from sidecar.core.commands.open_window import open_own_window
 
@@ -191,8 +194,8 @@ class Sidecar:
 
     def session(self, id: str) -> SessionHandle:
         """By its id, or any unique start of it, whatever its project. `last` is this project's newest."""
-        session = self._store.session(self._id(id))
-        return SessionHandle(self._store, with_changes_recovered(self._store, session).id, self.actor)
+        session = with_changes_recovered(self._store, read_config(), self._store.session(self._id(id)))
+        return SessionHandle(self._store, read_config, session.id, self.actor)
 
     def _id(self, given: str) -> str:
         if given.strip().lower() != "last":
@@ -250,19 +253,19 @@ class Sidecar:
         """Erase sessions with their children, all or none. Returns their ids."""
         from sidecar.core.commands.delete import delete
 
-        return delete(self._store, [self._id(id) for id in ids], force=force)
+        return delete(self._store, read_config(), [self._id(id) for id in ids], force=force)
 
     def prune(self, *, older_than: str, dry_run: bool = False) -> results.Pruned:
         """Delete every project's sessions that ended longer ago than, say, "90d", unless work would be lost."""
         from sidecar.core.commands.prune import prune
 
-        return prune(self._store, older_than, dry_run=dry_run)
+        return prune(self._store, read_config(), older_than, dry_run=dry_run)
 
     def import_(self) -> results.Imported:
         """Read the Node tool's sessions in this project into the store."""
         from sidecar.core.admin.import_sessions import import_sessions
 
-        return import_sessions(self._store, self.project, self.actor)
+        return import_sessions(self._store, read_config(), self.project, self.actor)
 
     def verify(self, id: str | None = None) -> results.Audit:
         """Check a session's log and its projections, or the whole store's."""
@@ -282,15 +285,16 @@ class Sidecar:
         """Aliases and models. Providers are asked once a day, or now with `refresh`, or not at all when `offline`."""
         from sidecar.core.models.catalogue import list_models, refresh_catalogue
 
+        config = read_config()
         if not offline:
-            refresh_catalogue(refresh, retry=True)
-        return list_models()
+            refresh_catalogue(config, refresh, retry=True)
+        return list_models(config)
 
     def doctor(self) -> Iterator[results.Check]:
         """Check keys, registration, transcripts, the store, the sandbox and the window."""
         from sidecar.core.admin.doctor import diagnose
 
-        return diagnose(self.folder(), self._store)
+        return diagnose(self._store, read_config(), self.folder())
 
     def guide(self) -> str:
         """How to use Sidecar from Claude."""
@@ -313,6 +317,12 @@ class Sidecar:
         with suppress(Refused, OSError):  # The call that needs them reports the fault.
             warm_up()
             _ = self._store.database
+
+    def set_up_logging(self, file: Path | None = None) -> None:
+        """Sidecar's diagnostics at LOG_LEVEL, redacted: to stderr, or to a file for a process that has none."""
+        from sidecar.core.runtime.logs import set_up_logging
+
+        set_up_logging(read_config, file)
 
     def conversation(self, id: str) -> ConversationHandle:
         """For a hook: a conversation in Claude Code, by its whole id."""

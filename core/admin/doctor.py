@@ -6,13 +6,14 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from sidecar.core.admin.use_codex import is_codex_chosen
 from sidecar.core.config.engine_programs import BUILTIN
 from sidecar.core.config.keys import Access, all_access
-from sidecar.core.config.settings import load_settings
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.text import counted, duration
 from sidecar.core.domain.wording import Command, Message, Option
@@ -37,12 +38,12 @@ class Check:
     detail: str
 
 
-def diagnose(project: Path, store: Store) -> Iterator[Check]:
+def diagnose(store: Store, config: Config, project: Path) -> Iterator[Check]:
     """Blocks while each key is checked with its provider."""
     examinations: dict[str, Callable[[], Iterator[Check]]] = {
-        "Keys": _keys,
-        "Codex": _codex,
-        "Default model": _default_model,
+        "Keys": lambda: _keys(config),
+        "Codex": lambda: _codex(config),
+        "Default model": lambda: _default_model(config),
         "Registration": _registration,
         "Hooks": lambda: _hooks(project),
         "Command": _command,
@@ -60,39 +61,39 @@ def diagnose(project: Path, store: Store) -> Iterator[Check]:
             yield Check(name, "problem", str(error))
 
 
-def _keys() -> Iterator[Check]:
-    configured = [access for access in all_access() if access.configured]
-    if not configured and not is_codex_chosen():
+def _keys(config: Config) -> Iterator[Check]:
+    configured = [access for access in all_access(config.settings, config.keys) if access.configured]
+    if not configured and not is_codex_chosen(config.settings):
         yield Check("Keys", "problem", Message("No provider has a key. Run ", Command("setup"), "."))
     with ThreadPoolExecutor() as pool:
-        yield from pool.map(_key, configured)
+        yield from pool.map(partial(_key, config), configured)
     file = paths.keys_file()
     if system.has_file_modes and file.exists() and file.stat().st_mode & 0o077:
         yield Check("Key file", "warning", f"Other users can read {file}. Run `chmod 600` on it.")
 
 
-def _key(access: Access) -> Check:
+def _key(config: Config, access: Access) -> Check:
     name = access.provider.label
     if access.key is None:
         return Check(name, "ok", "Its address is set, and it needs no key.")
-    check = check_key(access.provider.name, access.key)
+    check = check_key(config, access.provider.name, access.key)
     detail = " ".join([f"{access.key_name} from {access.source}: {check.message}", *access.notices])
     if check.verdict == "invalid":
         return Check(name, "problem", Message(f"{detail} ", Command("setup", option="api_keys"), " saves another."))
     return Check(name, "ok" if check.verdict == "valid" and not access.notices else "warning", detail)
 
 
-def _codex() -> Iterator[Check]:
+def _codex(config: Config) -> Iterator[Check]:
     login = codex_login()
-    if is_codex_chosen():
+    if is_codex_chosen(config.settings):
         yield Check("Codex", "ok" if login.ready else "problem", login.detail)
     elif login.ready:
         offer = Message(f"{login.detail} ", Command("setup", option="use_codex"), " sends OpenAI's models through it.")
         yield Check("Codex", "ok", offer)
 
 
-def _default_model() -> Iterator[Check]:
-    yield Check("Default model", "ok", route_on(None, load_settings().engine or BUILTIN).name)
+def _default_model(config: Config) -> Iterator[Check]:
+    yield Check("Default model", "ok", route_on(config, None, config.settings.engine or BUILTIN).name)
 
 
 def _registration() -> Iterator[Check]:

@@ -11,6 +11,7 @@ from sidecar.core.agents.permissions import BUILT_IN_NAMES, built_in_agent
 from sidecar.core.commands.blob_builder import TEXT, BlobBuilder
 from sidecar.core.config.json_files import read_json
 from sidecar.core.config.option_checks import project_folder
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain import events as e
 from sidecar.core.domain.clock import stamp
 from sidecar.core.domain.errors import Refused
@@ -38,10 +39,10 @@ class Imported:
     skipped: list[str] = field(default_factory=list)  # Each names a folder and its damage.
 
 
-def import_sessions(store: Store, cwd: str | Path | None, actor: Actor) -> Imported:
+def import_sessions(store: Store, config: Config, cwd: str | Path | None, actor: Actor) -> Imported:
     project = project_folder(cwd)
     result = Imported(project / ".claude" / "sidecar_sessions")
-    redact = redactor_for(project)
+    redact = redactor_for(config, project)
     for folder in sorted(path for path in result.source.glob("*") if path.is_dir()):
         try:
             session_id = _import(store, folder, project, BlobBuilder(redact), actor)

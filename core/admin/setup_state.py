@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from sidecar.core.admin.use_codex import is_codex_chosen
-from sidecar.core.config.keys import ENVIRONMENT, Access, saved_source
+from sidecar.core.config.keys import ENVIRONMENT, Access, Keys
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain.errors import Refused
 from sidecar.core.hosts.claude.registration import Registration as Registration
 from sidecar.core.hosts.claude.registration import registrations
@@ -75,27 +76,27 @@ class SetupState:
     keys_file: str
 
 
-def setup_state() -> SetupState:
-    resolver = Resolver()
+def setup_state(config: Config) -> SetupState:
+    resolver = Resolver(config)
     own = chosen_aliases(resolver.settings)
     providers = resolver.settings.all_providers()
     return SetupState(
-        keys=tuple(key_state(resolver.access(name)) for name, row in providers.items() if row.needs_key),
+        keys=tuple(key_state(config.keys, resolver.access(name)) for name, row in providers.items() if row.needs_key),
         default=resolver.settings.default or DEFAULT_ALIAS,
         default_problem=default_problem(resolver),
         choices=model_choices(resolver),
         aliases=tuple(filter(None, (alias_state(resolver, name) for name in resolver.aliases))),
         own_aliases=tuple(OwnAlias(name, model, _problem(resolver, name)) for name, model in own.items()),
-        uses_codex=is_codex_chosen(),
+        uses_codex=is_codex_chosen(config.settings),
         registrations=tuple(registrations()),
         config_file=str(paths.config_file()),
         keys_file=str(paths.keys_file()),
     )
 
 
-def key_state(access: Access) -> KeyState:
+def key_state(keys: Keys, access: Access) -> KeyState:
     row = access.provider
-    saved = saved_source().key_name(row) is not None
+    saved = keys.saved.key_name(row) is not None
     in_shell = access.source == ENVIRONMENT and not saved
     return KeyState(row.name, row.label, row.key_names[0], access.source, _KEY_PAGES.get(row.name), saved, in_shell)
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from sidecar.core.agents.permissions import VERIFY, built_in_agent, offers
 from sidecar.core.config.engine_programs import has_own_tools
+from sidecar.core.config.settings import Settings
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.events import Forked
 from sidecar.core.domain.values import Agent
@@ -14,7 +15,9 @@ if TYPE_CHECKING:
     from sidecar.core.workspace.copy.copy import Copy
 
 
-def with_copy(fork: Forked, session_id: str, *, isolate: bool = False, source: "Copy | None" = None) -> Forked:
+def with_copy(
+    settings: Settings, fork: Forked, session_id: str, *, isolate: bool = False, source: "Copy | None" = None
+) -> Forked:
     """With the copy that its agent or `isolate` calls for: one of `source`, or else of the project."""
     is_verify = fork.agent.name == VERIFY
     if fork.role == "council" or not (is_verify or isolate or (fork.agent.isolated and fork.role == "sidecar")):
@@ -23,7 +26,7 @@ def with_copy(fork: Forked, session_id: str, *, isolate: bool = False, source: "
     from sidecar.core.workspace.copy.contents import refuse_if_too_large
     from sidecar.core.workspace.copy.copy import planned_copy
 
-    if is_verify and why_verify_only_reads(fork):  # So that it is not offered tools that would only refuse.
+    if is_verify and why_verify_only_reads(settings, fork):  # So that it is not offered tools that would only refuse.
         reading = built_in_agent("plan").model_copy(update={"ceiling": fork.agent.ceiling})
         fork = fork.model_copy(update={"agent": fork.agent.model_copy(update={"ceiling": reading})})
     if not is_verify and fork.role == "sidecar":
@@ -32,10 +35,10 @@ def with_copy(fork: Forked, session_id: str, *, isolate: bool = False, source: "
     return fork.model_copy(update={"isolation": isolation})
 
 
-def copy_notices(fork: Forked) -> list[str]:
+def copy_notices(settings: Settings, fork: Forked) -> list[str]:
     if not fork.is_throwaway:
         return ["Working on a private copy of the project."] if fork.isolation else []
-    why = why_verify_only_reads(fork)
+    why = why_verify_only_reads(settings, fork)
     return [Message("The verify agent will only read. ", why) if why else "Working on a copy that will be thrown away."]
 
 
@@ -55,10 +58,10 @@ def require_same_place(fork: Forked, agent: Agent, session_id: str) -> None:
         )
 
 
-def why_verify_only_reads(fork: Forked) -> str | None:
+def why_verify_only_reads(settings: Settings, fork: Forked) -> str | None:
     from sidecar.core.workspace.sandbox.confinement import obstacle
 
-    why = f"the tools of {fork.engine} run outside it" if has_own_tools(fork.engine) else obstacle()
+    why = f"the tools of {fork.engine} run outside it" if has_own_tools(settings, fork.engine) else obstacle()
     if not (fork.sandbox and why):
         return None
     return Message(f"There is no sandbox: {why}. With ", Option("no_sandbox"), " it runs commands all the same.")

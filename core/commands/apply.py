@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sidecar.core.commands.merging import Outcome, carry_out, changes_of, ended_session, planned
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.session import Session
@@ -24,8 +25,8 @@ from sidecar.core.workspace.files.state import Move, files_lock
 from sidecar.core.workspace.git import ignored_among
 
 
-def apply(store: Store, prefix: str, actor: Actor) -> Outcome:
-    with ended_session(store, prefix) as session:
+def apply(store: Store, config: Config, prefix: str, actor: Actor) -> Outcome:
+    with ended_session(store, config, prefix) as session:
         fork = fork_of(store.records(session.id, only=[e.Forked]))
         _require_own_copy(session, fork)
         unkept = log_unseen_changes(store, session.id, actor)

@@ -10,6 +10,7 @@ from sidecar.core.commands.delivery import request_delivery
 from sidecar.core.commands.findings import recheck
 from sidecar.core.commands.review import take_snapshot
 from sidecar.core.config.option_checks import positive
+from sidecar.core.config.user_config import Config, ReadConfig
 from sidecar.core.domain.arguments import ReviewArguments
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.ids import blob_id
@@ -39,13 +40,13 @@ _POLL_SECONDS = 0.2
 StartReview = Callable[[Path, str | None, ReviewArguments], str | None]
 
 
-def turn_on(folder: Path, model: str | None, max_cost: Number) -> None:
+def turn_on(config: Config, folder: Path, model: str | None, max_cost: Number) -> None:
     """What is not given stays as it is."""
     project = Repository.holding(folder, None).top
     settings = files.settings_for(project) or AutoSettings(project=str(project))
     settings.max_cost = positive(Option("max_cost"), max_cost) or settings.max_cost
     settings.model = settings.model if model is None else model
-    resolve_model(settings.model)  # A wrong name or a missing key is refused now, and not unseen in the background.
+    resolve_model(config, settings.model)  # A wrong name or a missing key is refused now, not in the background.
     files.save_settings(settings)
 
 
@@ -59,6 +60,7 @@ class AutoReviewer:
     """For one conversation, in a folder where automatic review is on. Its methods block."""
 
     store: Store
+    read_config: ReadConfig
     actor: Actor
     conversation: str
     folder: Path
@@ -160,7 +162,7 @@ class AutoReviewer:
         for review in reviews_told(self.store, self.conversation)[:_RECHECKED_REVIEWS]:
             unfixed = [finding for finding in serious_findings(review) if finding.state != "fixed"]
             if review.id and review.subject.kind != "plan" and any(map(can_be_rechecked, unfixed)):
-                rechecked = recheck(self.store, review.id, self.actor)
+                rechecked = recheck(self.store, self.read_config(), review.id, self.actor)
                 unfixed = [finding for finding in serious_findings(rechecked) if finding.state != "fixed"]
             known += [one_line(finding.title) for finding in unfixed]
             for finding in (finding for finding in unfixed if finding.state == "open"):
@@ -169,7 +171,7 @@ class AutoReviewer:
         return known
 
     def _review(self, subject: ReviewArguments, focus: str | None = None) -> None:
-        status = auto_status(self.store, self.folder)
+        status = auto_status(self.store, self.read_config(), self.folder)
         if not status.is_on:
             return
         if status.is_capped:

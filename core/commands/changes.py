@@ -7,6 +7,7 @@ from pathlib import Path
 from sidecar.core.commands.merging import Outcome, ended_session, merge
 from sidecar.core.commands.moving import move_all
 from sidecar.core.commands.undo_run import UndoRun, with_folders
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused, UndoInDoubt
 from sidecar.core.domain.session import Session
@@ -22,9 +23,11 @@ from sidecar.core.workspace.files.state import Move
 MOST_LISTED = 100
 
 
-def undo(store: Store, prefix: str, actor: Actor, *, doubtful: bool | None = None, keep: Sequence[str] = ()) -> Outcome:
+def undo(
+    store: Store, config: Config, prefix: str, actor: Actor, *, doubtful: bool | None = None, keep: Sequence[str] = ()
+) -> Outcome:
     """`doubtful` says whether to take what changed while a long command ran. Without it, that raises UndoInDoubt."""
-    with ended_session(store, prefix) as session:
+    with ended_session(store, config, prefix) as session:
         steps = UndoSteps(file_records(store, session.id), isolated=session.isolated)
         run = UndoRun(store, session, actor, steps, bool(doubtful), _kept_paths(session, steps, keep))
         if doubtful is None and (paths := run.in_doubt()):
@@ -42,9 +45,9 @@ def undo(store: Store, prefix: str, actor: Actor, *, doubtful: bool | None = Non
     return Outcome(Message.of_lines(lines) or nothing, bool(run.clashes))
 
 
-def redo(store: Store, prefix: str, actor: Actor) -> Outcome:
+def redo(store: Store, config: Config, prefix: str, actor: Actor) -> Outcome:
     """Put back what the last undo replaced. It stops at a clash, and can go on from there later."""
-    with ended_session(store, prefix) as session:
+    with ended_session(store, config, prefix) as session:
         if session.isolated and not session.is_review:
             raise Refused(
                 f"Session {session.id} worked on a copy. ", Command("apply", session.id), " puts its changes back."

@@ -1,12 +1,13 @@
 """Requests to a running session. Each is one event, which its worker follows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
 from sidecar.core.commands.delivery import request_delivery_to_parent
 from sidecar.core.config import option_checks as checks
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.options import MAX_COST, Number
@@ -15,7 +16,7 @@ from sidecar.core.domain.text import dollars
 from sidecar.core.domain.values import Actor
 from sidecar.core.projections.pending_requests import PendingRequests
 from sidecar.core.projections.spending import Spending
-from sidecar.core.redaction.redactor import Redactor, redactor_for
+from sidecar.core.redaction.redactor import redactor_for
 from sidecar.core.store.store import Store
 from sidecar.core.store.writer import Writer
 
@@ -58,10 +59,17 @@ def _spent_in_this_run(store: Store, session: Session) -> float:
 
 
 def answer(
-    store: Store, prefix: str, question: int, decision: Literal["once", "session", "deny"], reason: str, actor: Actor
+    store: Store,
+    config: Config,
+    prefix: str,
+    question: int,
+    decision: Literal["once", "session", "deny"],
+    reason: str,
+    actor: Actor,
 ) -> None:
     checks.choice("The decision", decision, ("once", "session", "deny"))
-    with while_running(store, store.session(prefix), actor) as writer:
+    session = store.session(prefix)
+    with while_running(store, session, actor, redactor_for(config, Path(session.project))) as writer:
         pending = PendingRequests.of(writer.records())
         if question not in pending.questions or pending.fold or pending.abort or pending.window_closed:
             raise Refused("That question is no longer open.")
@@ -69,7 +77,8 @@ def answer(
 
 
 def _tell(store: Store, prefix: str, actor: Actor, event: e.Event) -> None:
-    with while_running(store, store.session(prefix), actor) as writer:
+    """For an event with no free text."""
+    with while_running(store, store.session(prefix), actor, str) as writer:
         writer.append(event)
 
 
@@ -81,7 +90,7 @@ def tell_if_running(store: Store, prefix: str, actor: Actor, event: e.Event) -> 
 
 
 @contextmanager
-def while_running(store: Store, session: Session, actor: Actor, redact: Redactor | None = None) -> Iterator[Writer]:
-    with store.writing(session.id, actor, redact or redactor_for(Path(session.project))) as writer:
+def while_running(store: Store, session: Session, actor: Actor, redact: Callable[[str], str]) -> Iterator[Writer]:
+    with store.writing(session.id, actor, redact) as writer:
         writer.require_running()
         yield writer

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 from sidecar.core.commands.apply import has_unapplied_work
 from sidecar.core.commands.only_copies import only_copies
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.session import Session
 from sidecar.core.domain.text import counted, one_line
@@ -17,22 +18,22 @@ from sidecar.core.system.files import remove_tree
 from sidecar.core.system.paths import moved_aside_dir, session_dir
 
 
-def delete(store: Store, prefixes: Sequence[str], *, force: bool = False) -> list[str]:
+def delete(store: Store, config: Config, prefixes: Sequence[str], *, force: bool = False) -> list[str]:
     """Children go with their parent. Either all are deleted or none is. Returns their ids."""
     named = [store.session(prefix) for prefix in prefixes]
     to_delete = {session.id: session for top in named for session in (top, *store.descendants(top.id))}
-    with safe_to_erase(store, to_delete.values(), force=force):
+    with safe_to_erase(store, config, to_delete.values(), force=force):
         erase(store, to_delete.values())
     remove_traces(store.database, list(to_delete))
     return list(to_delete)
 
 
 @contextmanager
-def safe_to_erase(store: Store, sessions: Collection[Session], *, force: bool) -> Iterator[None]:
+def safe_to_erase(store: Store, config: Config, sessions: Collection[Session], *, force: bool) -> Iterator[None]:
     """Refuses if one is running or, unless forced, if something would be lost. None can be resumed meanwhile."""
     ids = {session.id for session in sessions}
     for session in () if force else sessions:
-        with_changes_recovered(store, session)
+        with_changes_recovered(store, config, session)
     with ExitStack() as locks:
         for session in sessions:
             if not locks.enter_context(holding(session.id, patience=0.5)):

@@ -10,6 +10,7 @@ from sidecar.core.agents.rules import rules_notices
 from sidecar.core.commands.plan import Plan, plan_session
 from sidecar.core.commands.run_settings import choose_route
 from sidecar.core.config.engine_programs import BUILTIN, has_own_tools
+from sidecar.core.config.user_config import Config
 from sidecar.core.context.limits import estimate_tokens
 from sidecar.core.context.messages import as_text, opening_message
 from sidecar.core.domain.clock import now
@@ -46,23 +47,24 @@ class DryRun:
     max_cost: float
 
 
-def dry_run(store: Store, options: StartOptions, actor: Actor) -> DryRun:
-    return dry_run_of(store, plan_session(store, options, new_session_id(), actor, need_key=False))
+def dry_run(store: Store, config: Config, options: StartOptions, actor: Actor) -> DryRun:
+    return dry_run_of(store, config, plan_session(store, config, options, new_session_id(), actor, need_key=False))
 
 
-def dry_run_of(store: Store, plan: Plan) -> DryRun:
+def dry_run_of(store: Store, config: Config, plan: Plan) -> DryRun:
     fork, blobs, parts = plan.fork, plan.blobs, 1
     if fork.review and fork.members:  # Each reviewer is sent one part. The first stands for them all.
         parts = len(fork.review.parts)
         fork = fork.model_copy(update={"attachments": (*fork.attachments, fork.review.parts[0].text)})
     instructions = blobs.by_id[fork.instructions].decode()
-    tools = [] if has_own_tools(fork.engine) else _offered_tools(store, fork, plan.routes[0], blobs.redact)
+    uses_our_tools = not has_own_tools(config.settings, fork.engine)
+    tools = _offered_tools(store, config, fork, plan.routes[0], blobs.redact) if uses_our_tools else []
     background = blobs.tokens(fork.context.parts)
     tokens = estimate_tokens(instructions + json.dumps(tools) + fork.briefing) + blobs.tokens(fork.attachments)
     runs = [*[tokens + background] * parts, *([tokens + RESULT_TOKENS] if fork.cross_check else [])]
     growth = (OUTPUT_TOKENS + RESULT_TOKENS) * REQUESTS * (REQUESTS - 1) // 2
     costs = [
-        cost_of(route, "", opening * REQUESTS + growth, OUTPUT_TOKENS * REQUESTS, 0, 0)
+        cost_of(config.settings, route, "", opening * REQUESTS + growth, OUTPUT_TOKENS * REQUESTS, 0, 0)
         for route in plan.routes
         for opening in runs
     ]
@@ -72,7 +74,7 @@ def dry_run_of(store: Store, plan: Plan) -> DryRun:
         plan.notices.append("On a subscription, Codex's use has no price, and the cost cap does not limit it.")
     for route in plan.routes:
         try:
-            choose_route(route.name, fork.engine)
+            choose_route(config, route.name, fork.engine)
         except Refused as error:
             refusals.append(Message("A real start would be refused: ", error.message))
     return DryRun(
@@ -86,16 +88,16 @@ def dry_run_of(store: Store, plan: Plan) -> DryRun:
         tools=tools,
         message=as_text(opening_message(fork, blobs.by_id.__getitem__)),
         tokens=runs[0],
-        first_costs={route.name: cost_of(route, "", runs[0], 0, 0, 0) for route in plan.routes},
+        first_costs={route.name: cost_of(config.settings, route, "", runs[0], 0, 0, 0) for route in plan.routes},
         estimate=None if None in costs else sum(filter(None, costs)),
         requests=REQUESTS,
         max_cost=fork.max_cost,
     )
 
 
-def _offered_tools(store: Store, fork: Forked, route: Route, redact: Redactor) -> list[dict[str, Any]]:
+def _offered_tools(store: Store, config: Config, fork: Forked, route: Route, redact: Redactor) -> list[dict[str, Any]]:
     """From a run that never begins, so nothing is stored."""
-    journal = Journal(store, [Record("", 1, now(), "cli", fork)], redact, Executor())
+    journal = Journal(store, [Record("", 1, now(), "cli", fork)], lambda: config, redact, Executor())
     approvals = Approvals(journal)
     tools = own_tools(journal, approvals, None, AsyncExitStack())
     tools += web_search_tools(approvals, lambda: route, None) if fork.engine == BUILTIN else []

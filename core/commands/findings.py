@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from sidecar.core.commands.merging import Outcome, carry_out, changes_of, ended_session
 from sidecar.core.config.option_checks import project_folder
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.review import FixEdit
@@ -24,13 +25,13 @@ from sidecar.core.workspace.files.state import Move, State, state_of
 from sidecar.core.workspace.sandbox.confinement import obstacle
 
 
-def apply_fixes(store: Store, session_id: str, numbers: Sequence[int], actor: Actor) -> Outcome:
+def apply_fixes(store: Store, config: Config, session_id: str, numbers: Sequence[int], actor: Actor) -> Outcome:
     """All of them, or on any clash none."""
-    with ended_session(store, session_id) as session:
+    with ended_session(store, config, session_id) as session:
         review = read_review(store, session.id)
         findings = [_with_fix(review, number) for number in dict.fromkeys(numbers)]
         project = project_folder(session.project)
-        guard, redact = PathGuard(project, project), redactor_for(project)
+        guard, redact = PathGuard(project, project), redactor_for(config, project)
         paths = {edit.path for finding in findings for edit in finding.fix}
         before = {path: state for path in paths if (state := state_of(project / path))}
         contents = {path: state.data for path, state in before.items()}
@@ -59,7 +60,7 @@ def apply_fixes(store: Store, session_id: str, numbers: Sequence[int], actor: Ac
     return Outcome(Message.of_lines(lines), False)
 
 
-def recheck(store: Store, session_id: str, actor: Actor, *, sandbox: bool = True) -> Review:
+def recheck(store: Store, config: Config, session_id: str, actor: Actor, *, sandbox: bool = True) -> Review:
     """It runs in the caller's process, and adds to the review's own log."""
     review = read_review(store, session_id)
     if store.session(session_id).running:
@@ -67,9 +68,10 @@ def recheck(store: Store, session_id: str, actor: Actor, *, sandbox: bool = True
     if sandbox and any(map(can_be_rechecked, review.findings)) and (why := obstacle()):
         raise Refused(f"Proofs need a sandbox, and {why}. ", Option("no_sandbox"), " runs them with all your rights.")
     project = project_folder(review.project)
-    redact = redactor_for(project)
+    redact = redactor_for(config, project)
+    rechecking = recheck_findings(config.settings, review, project, redact, sandbox=sandbox)
     with ThreadPoolExecutor(1) as thread:  # The caller may be inside an event loop of its own.
-        events = thread.submit(asyncio.run, recheck_findings(review, project, redact, sandbox=sandbox)).result()
+        events = thread.submit(asyncio.run, rechecking).result()
     with store.writing(session_id, actor, redact) as writer:
         writer.append(*events)
     return read_review(store, session_id)

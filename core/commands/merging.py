@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.session import Session
@@ -26,8 +27,8 @@ class Outcome:
 
 
 @contextmanager
-def ended_session(store: Store, prefix: str) -> Iterator[Session]:
-    session = with_changes_recovered(store, store.session(prefix))
+def ended_session(store: Store, config: Config, prefix: str) -> Iterator[Session]:
+    session = with_changes_recovered(store, config, store.session(prefix))
     if session.role == "council" and not session.is_review:
         raise Refused("A council changes nothing itself. Name one of its members; its fold lists them.")
     for member in (session, *store.descendants(session.id)):

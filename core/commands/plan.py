@@ -23,7 +23,8 @@ from sidecar.core.commands.run_settings import (
     shell_notices,
 )
 from sidecar.core.config import option_checks as checks
-from sidecar.core.config.settings import load_settings
+from sidecar.core.config.settings import Settings
+from sidecar.core.config.user_config import Config
 from sidecar.core.context.limits import Limits, estimate_tokens
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
@@ -61,6 +62,7 @@ class Plan:
 
 def plan_session(
     store: Store,
+    config: Config,
     options: StartOptions,
     session_id: str,
     actor: Actor,
@@ -82,7 +84,7 @@ def plan_session(
             ".",
         )
     old = _records_to_continue(store, options.continues_from) if options.continues_from else []
-    chosen = (_kept_from(old) if old else _defaults(options, session_id)) | _chosen(options)
+    chosen = (_kept_from(old) if old else _defaults(config.settings, options, session_id)) | _chosen(options)
     project = called_from = Path(chosen["project"])
     if review and (top := repository_root(project)):
         chosen["project"] = str(project := top / review.prefix)
@@ -91,12 +93,16 @@ def plan_session(
     if review and not review.runs_code:
         agent = agent.model_copy(update={"ceiling": built_in_agent("plan")})
     names = _council_models(options.models) or [agent.model if options.model is None else options.model]
-    routes = [choose_route(chosen.get("model") if n is None else n, chosen["engine"], need_key=need_key) for n in names]
-    chosen["engine"] = engine_of(routes, chosen["engine"], is_named=bool(options.engine))
+    routes = [
+        choose_route(config, chosen.get("model") if n is None else n, chosen["engine"], need_key=need_key)
+        for n in names
+    ]
+    chosen["engine"] = engine_of(config.settings, routes, chosen["engine"], is_named=bool(options.engine))
+    from_alias = all(is_alias(config.settings, name) for name in names)
     servers = named_servers(old[0].session_id) if old else {}
     servers |= parse_mcp_options(options.mcp, typed_path(options.mcp_config) if options.mcp_config else None)
 
-    blobs = BlobBuilder(redactor_for(project))
+    blobs = BlobBuilder(redactor_for(config, project))
     fork = e.Forked.model_validate(
         chosen
         | {
@@ -104,7 +110,7 @@ def plan_session(
             "agent": agent,
             "model": ", ".join(route.name for route in routes),
             "members": [route.name for route in routes] if options.models else [],
-            "from_alias": all(map(is_alias, names)) if any(names) or not old else settings_of(old).from_alias,
+            "from_alias": from_alias if any(names) or not old else settings_of(old).from_alias,
             "attachments": blobs.attachments([(str(f), read_file(Option("file"), f)) for f in options.files]),
             "instructions": "",
             "review": review,
@@ -112,7 +118,7 @@ def plan_session(
         }
     )
     was_isolated = bool(old and fork_of(old).isolation and not fork_of(old).is_throwaway)
-    fork = with_copy(fork, session_id, isolate=options.isolate or was_isolated)
+    fork = with_copy(config.settings, fork, session_id, isolate=options.isolate or was_isolated)
     tightest = min(routes, key=lambda route: route.window)
     finder = finder_for(fork)
     rules = [*finder.always(), *finder.for_files(_files_named(options, review, project))]
@@ -140,7 +146,8 @@ def plan_session(
     given = [instructions, *context.parts, *fork.attachments]
     context = context.model_copy(update={"redactions": blobs.secrets_removed(given, fork.briefing)})
     fork = fork.model_copy(update={"context": context, "instructions": instructions.blob})
-    notices += [*_safety_notices(fork, routes), *dict.fromkeys(notice for route in routes for notice in route.notices)]
+    notices += _safety_notices(config.settings, fork, routes)
+    notices += dict.fromkeys(notice for route in routes for notice in route.notices)
     notices += [*rules_notices(fork.rules), *finder.notices]
     return Plan(fork, routes, blobs, servers, notices, finder)
 
@@ -151,12 +158,12 @@ def _files_named(options: StartOptions, review: Subject | None, project: Path) -
     return [str(path) for path in (*reviewed, *(typed_path(file).absolute() for file in options.files))]
 
 
-def _defaults(options: StartOptions, session_id: str) -> dict[str, Any]:
+def _defaults(settings: Settings, options: StartOptions, session_id: str) -> dict[str, Any]:
     agent = "plan" if options.models is not None else "build" if options.headless else "chat"
     return {
         "project": str(own_project(session_id) if options.no_project else checks.project_folder(options.cwd)),
         "agent": built_in_agent(agent),
-        "engine": load_settings().engine or "builtin",
+        "engine": settings.engine or "builtin",
         "client": "cowork" if options.cowork_process else "code-local",
         "max_cost": MAX_COST,
         "personal_rules": options.include_context,
@@ -212,7 +219,7 @@ def _council_models(models: Sequence[str] | None) -> list[str | None]:
     return names
 
 
-def _safety_notices(fork: e.Forked, routes: Sequence[Route]) -> list[str]:
+def _safety_notices(settings: Settings, fork: e.Forked, routes: Sequence[Route]) -> list[str]:
     notices = []
     media = [part for part in (*fork.context.parts, *fork.attachments) if part.media_type != TEXT]
     if fork.context.redactions:
@@ -227,4 +234,4 @@ def _safety_notices(fork: e.Forked, routes: Sequence[Route]) -> list[str]:
                 notices.append(f"{route.name} is not known to take {part.media_type}, so it will not see {part.name}.")
         if not route.window_known:
             notices.append(f"The window of {route.name} is unknown; assuming {route.window:,} tokens.")
-    return [*notices, *shell_notices(fork.agent, fork.engine, sandbox=fork.sandbox)]
+    return [*notices, *shell_notices(settings, fork.agent, fork.engine, sandbox=fork.sandbox)]

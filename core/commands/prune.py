@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from sidecar.core.commands.delete import erase, safe_to_erase
 from sidecar.core.config.option_checks import since_when
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain.clock import epoch
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.session import Session
@@ -21,7 +22,7 @@ class Pruned:
     kept: dict[str, str] = field(default_factory=dict)  # Old sessions that stay, by id, with the reason.
 
 
-def prune(store: Store, older_than: str, *, dry_run: bool = False) -> Pruned:
+def prune(store: Store, config: Config, older_than: str, *, dry_run: bool = False) -> Pruned:
     """In all projects. A session goes with its children, once all have ended and nothing in them is newer."""
     cutoff = since_when(str(older_than), Option("older_than")) or 0
     pruned = Pruned()
@@ -30,7 +31,7 @@ def prune(store: Store, older_than: str, *, dry_run: bool = False) -> Pruned:
             if any(session.running or epoch(session.updated_at) >= cutoff for session in family):
                 continue
             try:
-                with safe_to_erase(store, family, force=False):
+                with safe_to_erase(store, config, family, force=False):
                     if not dry_run:
                         erase(store, family)
                 pruned.deleted += family

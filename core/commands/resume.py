@@ -19,6 +19,7 @@ from sidecar.core.commands.run_settings import (
 )
 from sidecar.core.commands.start import Launch
 from sidecar.core.config import option_checks as checks
+from sidecar.core.config.user_config import Config
 from sidecar.core.context.limits import estimate_tokens
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
@@ -34,7 +35,9 @@ from sidecar.core.store.store import CRASHED, Store
 from sidecar.core.worker.launcher import Worker
 
 
-def resume(store: Store, worker: Worker, session: Session, options: ResumeOptions, actor: Actor) -> Launch:
+def resume(
+    store: Store, config: Config, worker: Worker, session: Session, options: ResumeOptions, actor: Actor
+) -> Launch:
     checks.grace_seconds()
     if session.running:
         raise Refused(f"Session {session.id} is already running. Use ", Command("send"), " or ", Command("wait"), ".")
@@ -49,14 +52,15 @@ def resume(store: Store, worker: Worker, session: Session, options: ResumeOption
         raise Refused(f"The folder of session {session.id} no longer exists: {fork.project}")
     words = [] if options.prompt is None else [e.MessageSent(text=checks.checked_prompt(options.prompt))]
     models = fork.members or [session.model if options.model is None else options.model]
-    routes = [choose_route(model, fork.engine) for model in models]
+    routes = [choose_route(config, model, fork.engine) for model in models]
     require_room(routes[0], estimate_tokens(options.prompt or ""))
-    redact = redactor_for(Path(fork.project))
+    redact = redactor_for(config, Path(fork.project))
     agent = choose_agent(options, Path(fork.project), before.agent)
     require_same_place(fork, agent, session.id)
+    is_still_alias = before.from_alias and before.model == session.model
     settings = {
         "model": ", ".join(route.name for route in routes),
-        "from_alias": is_alias(options.model) if options.model else before.from_alias and before.model == session.model,
+        "from_alias": is_alias(config.settings, options.model) if options.model else is_still_alias,
         "agent": agent,
         "mode": "headless" if options.headless else "interactive",
         "timeout_minutes": checks.timeout_minutes(options),
@@ -78,7 +82,7 @@ def resume(store: Store, worker: Worker, session: Session, options: ResumeOption
         *rules_notices(rules),
         *finder.notices,
         *routes[0].notices,
-        *shell_notices(resumed.agent, fork.engine, sandbox=fork.sandbox),
+        *shell_notices(config.settings, resumed.agent, fork.engine, sandbox=fork.sandbox),
     ]
     return Launch(session.id, resumed.mode, notices)
 

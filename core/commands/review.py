@@ -11,6 +11,7 @@ from sidecar.core.commands.dry_run import DryRun, dry_run_of
 from sidecar.core.commands.plan import TOOLS_TOKENS, Plan, plan_session
 from sidecar.core.commands.start import Launch, start_planned
 from sidecar.core.config.option_checks import project_folder
+from sidecar.core.config.user_config import Config
 from sidecar.core.context.limits import clip, estimate_tokens
 from sidecar.core.context.render import clean, heading
 from sidecar.core.domain.errors import NothingToReview, Refused
@@ -42,21 +43,21 @@ MESSAGES_CHARS = 4000
 LISTED_CHARS = 2000
 
 
-def start_review(store: Store, worker: Worker, options: ReviewOptions, actor: Actor) -> Launch:
+def start_review(store: Store, config: Config, worker: Worker, options: ReviewOptions, actor: Actor) -> Launch:
     try:
-        plan = plan_review(store, options, worker.session_id, actor)
+        plan = plan_review(store, config, options, worker.session_id, actor)
     except BaseException:
         remove_tree(session_dir(worker.session_id))  # Choosing the subject has written there.
         raise
-    return start_planned(store, worker, plan, actor)
+    return start_planned(store, config.settings, worker, plan, actor)
 
 
-def dry_run_review(store: Store, options: ReviewOptions, actor: Actor) -> DryRun:
+def dry_run_review(store: Store, config: Config, options: ReviewOptions, actor: Actor) -> DryRun:
     if options.recheck is not None:
         raise Refused(Option("recheck"), " sends nothing to a model, so it has no dry run.")
     session_id = new_session_id()
     try:
-        return dry_run_of(store, plan_review(store, options, session_id, actor, need_key=False))
+        return dry_run_of(store, config, plan_review(store, config, options, session_id, actor, need_key=False))
     finally:
         remove_tree(session_dir(session_id))
 
@@ -67,7 +68,9 @@ def take_snapshot(cwd: str | Path | None) -> str:
     return repository.working_tree()[0]
 
 
-def plan_review(store: Store, options: ReviewOptions, session_id: str, actor: Actor, *, need_key: bool = True) -> Plan:
+def plan_review(
+    store: Store, config: Config, options: ReviewOptions, session_id: str, actor: Actor, *, need_key: bool = True
+) -> Plan:
     """Raises NothingToReview before any model is chosen, so that then no key is needed."""
     folder = project_folder(options.cwd)
     repository = Repository.holding(folder, session_id) if options.plan is None or repository_root(folder) else None
@@ -83,14 +86,14 @@ def plan_review(store: Store, options: ReviewOptions, session_id: str, actor: Ac
     )
     diffs, background = list[FileDiff](), ""
     if repository and options.plan is None:
-        redact = redactor_for(project)
+        redact = redactor_for(config, project)
         diffs, left_out = read_change(repository, subject, PathGuard(project, project), redact)
         subject = subject.model_copy(update={"paths": tuple(diff.path for diff in diffs), "left_out": tuple(left_out)})
         if not diffs:
             raise NothingToReview(str(project), subject)
         background = clip(clean(commit_messages(repository, subject), redact), MESSAGES_CHARS)
     start = replace(options, prompt=_briefing(subject, options.prompt), agent="verify", headless=True)
-    plan = plan_session(store, start, session_id, actor, need_key=need_key, review=subject)
+    plan = plan_session(store, config, start, session_id, actor, need_key=need_key, review=subject)
     if options.plan is not None:
         diffs = [_plan_to_review(options.plan, plan, subject)]
     return _with_parts(plan, subject, diffs, background)

@@ -6,7 +6,8 @@ from pathlib import Path
 from sidecar.core.agents.lookup import find_agent
 from sidecar.core.agents.permissions import offers
 from sidecar.core.config.engine_programs import BUILTIN, engine_command, has_own_tools
-from sidecar.core.config.settings import load_settings
+from sidecar.core.config.settings import Settings
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.options import ResumeOptions
 from sidecar.core.domain.values import Agent
@@ -36,17 +37,17 @@ def choose_agent(options: ResumeOptions, project: Path, default: Agent) -> Agent
     return agent
 
 
-def choose_route(model: str | None, engine: str, *, need_key: bool = True) -> Route:
+def choose_route(config: Config, model: str | None, engine: str, *, need_key: bool = True) -> Route:
     """Refuses if the program that would run the model is missing."""
-    _require_engine(engine)
-    route = route_on(model, engine, need_key=need_key)
-    _require_engine(engine_for(route.name, engine))
+    _require_engine(config.settings, engine)
+    route = route_on(config, model, engine, need_key=need_key)
+    _require_engine(config.settings, engine_for(config.settings, route.name, engine))
     return route
 
 
-def engine_of(routes: Sequence[Route], engine: str, *, is_named: bool) -> str:
+def engine_of(settings: Settings, routes: Sequence[Route], engine: str, *, is_named: bool) -> str:
     """That of a new session. A council's members each get their own."""
-    engines = {engine_for(route.name, engine) for route in routes}
+    engines = {engine_for(settings, route.name, engine) for route in routes}
     if is_named and engines == {BUILTIN} and engine != BUILTIN:
         raise Refused(f"Codex runs only OpenAI's models, and {routes[0].name} is not one. Drop ", Option("engine"), ".")
     return engines.pop() if len(engines) == 1 else BUILTIN
@@ -60,17 +61,17 @@ def require_room(route: Route, tokens: int) -> None:
         )
 
 
-def is_alias(model: str | None) -> bool:
-    return "/" not in (model or load_settings().default or "")
+def is_alias(settings: Settings, model: str | None) -> bool:
+    return "/" not in (model or settings.default or "")
 
 
-def _require_engine(engine: str) -> None:
+def _require_engine(settings: Settings, engine: str) -> None:
     if engine != BUILTIN:
-        engine_command(engine)
+        engine_command(settings, engine)
 
 
-def shell_notices(agent: Agent, engine: str, *, sandbox: bool) -> list[str]:
-    if has_own_tools(engine):
+def shell_notices(settings: Settings, agent: Agent, engine: str, *, sandbox: bool) -> list[str]:
+    if has_own_tools(settings, engine):
         return [f"Engine: {engine}. Its tools run outside Sidecar's sandbox and redaction."]
     notice = sandbox_notice(sandbox) if offers(agent, "bash") else None
     return [notice] if notice else []

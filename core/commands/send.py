@@ -9,6 +9,7 @@ from sidecar.core.commands.controls import while_running
 from sidecar.core.commands.refresh import news_limits, news_since
 from sidecar.core.commands.run_settings import choose_route, require_room
 from sidecar.core.config import option_checks as checks
+from sidecar.core.config.user_config import Config
 from sidecar.core.context.limits import estimate_tokens
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
@@ -35,6 +36,7 @@ class Sent(NamedTuple):
 
 def send(
     store: Store,
+    config: Config,
     prefix: str,
     actor: Actor,
     *,
@@ -47,22 +49,23 @@ def send(
     if text is None and not (model or thinking or refresh or attachments):
         raise Refused("There is nothing to send. Give a message, a model to switch to, or ask for a refresh.")
     session = store.session(prefix)
-    blobs = BlobBuilder(redactor_for(Path(session.project)))
+    blobs = BlobBuilder(redactor_for(config, Path(session.project)))
     events: list[e.Event] = []
     switch = turns = None
     if model is not None or thinking is not None:
-        events.append(switch := _switch(session, model, thinking))
+        events.append(switch := _switch(config, session, model, thinking))
     if refresh:
-        news, turns = _refresh(store, session, blobs)
+        news, turns = _refresh(store, config, session, blobs)
         events += news
     if has_message := text is not None or bool(attachments):
         words = (text or "").strip()
         message = words if attachments and not words else checks.checked_prompt(text, "The message")
         parts = blobs.attachments(attachments)
-        route, tokens = _route_of(model or session.model), estimate_tokens(message) + blobs.tokens(parts)
+        route, tokens = _route_of(config, model or session.model), estimate_tokens(message) + blobs.tokens(parts)
         require_room(route, tokens)
         if session.engine == "builtin":
-            _require_seen([route] if model else list(map(describe_model, session.model.split(", "))), parts, blobs)
+            routes = [route] if model else [describe_model(config, name) for name in session.model.split(", ")]
+            _require_seen(routes, parts, blobs)
             _require_uncut(store, session, route, tokens)
         events.append(e.MessageSent(text=message, parts=parts))
     with while_running(store, session, actor, blobs.redact) as writer:
@@ -95,23 +98,23 @@ def _require_uncut(store: Store, session: Session, route: Route, tokens: int) ->
         )
 
 
-def _switch(session: Session, model: str | None, thinking: str | None) -> e.ModelSwitched:
+def _switch(config: Config, session: Session, model: str | None, thinking: str | None) -> e.ModelSwitched:
     if session.role == "council":
         raise Refused("A council has several models. Switch one of its members; ", Command("list"), " shows them.")
-    name = session.model if model is None else choose_route(model, session.engine).name
+    name = session.model if model is None else choose_route(config, model, session.engine).name
     level = checks.choice(Option("thinking"), thinking, THINKING) or session.thinking
     return e.ModelSwitched.model_validate({"model": name, "thinking": level})
 
 
-def _route_of(model: str) -> Route:
+def _route_of(config: Config, model: str) -> Route:
     """Of a council's models, the first."""
-    return describe_model(model.partition(", ")[0])
+    return describe_model(config, model.partition(", ")[0])
 
 
-def _refresh(store: Store, session: Session, blobs: BlobBuilder) -> tuple[list[e.Event], int | None]:
+def _refresh(store: Store, config: Config, session: Session, blobs: BlobBuilder) -> tuple[list[e.Event], int | None]:
     parent = parent_of(store.records(session.id, only=[e.Forked, e.MessageSent]))
     if parent is None:
         raise Refused(f"Session {session.id} was forked from no conversation, so there is nothing to refresh.")
-    route = _route_of(session.model)
+    route = _route_of(config, session.model)
     news = news_since(parent, session.id, news_limits(route.window, images=route.takes_images), blobs)
     return ([news.message], news.turns) if news.message else ([], None)

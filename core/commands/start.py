@@ -7,6 +7,8 @@ from pathlib import Path
 from sidecar.core.agents.in_copy import copy_notices
 from sidecar.core.commands.plan import Plan, plan_session
 from sidecar.core.config.option_checks import grace_seconds
+from sidecar.core.config.settings import Settings
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain.options import StartOptions
 from sidecar.core.domain.values import Actor
 from sidecar.core.hosts.mcp_servers import save_named_servers
@@ -24,11 +26,12 @@ class Launch:
     notices: list[str]  # For the person: the model, the parent chosen, the context's size, what was redacted.
 
 
-def start(store: Store, worker: Worker, options: StartOptions, actor: Actor) -> Launch:
-    return start_planned(store, worker, plan_session(store, options, worker.session_id, actor), actor)
+def start(store: Store, config: Config, worker: Worker, options: StartOptions, actor: Actor) -> Launch:
+    plan = plan_session(store, config, options, worker.session_id, actor)
+    return start_planned(store, config.settings, worker, plan, actor)
 
 
-def start_planned(store: Store, worker: Worker, plan: Plan, actor: Actor) -> Launch:
+def start_planned(store: Store, settings: Settings, worker: Worker, plan: Plan, actor: Actor) -> Launch:
     session_id = worker.session_id
     project = Path(plan.fork.project)
     try:
@@ -48,9 +51,9 @@ def start_planned(store: Store, worker: Worker, plan: Plan, actor: Actor) -> Lau
     notices = [
         f"Sidecar {session_id}: {fork.model}, {fork.agent.name} agent, in {project}",
         *plan.notices,
-        *copy_notices(fork),
+        *copy_notices(settings, fork),
     ]
     claude_reads_them = actor == "mcp" or (actor == "cli" and os.environ.get("CLAUDECODE"))
-    if claude_reads_them and (aliases := config_update_notice(project)):
+    if claude_reads_them and (aliases := config_update_notice(settings, project)):
         notices.append(aliases)
     return Launch(session_id, fork.mode, notices)

@@ -6,6 +6,7 @@ from pathlib import Path
 from sidecar.core.agents.permissions import built_in_agent
 from sidecar.core.commands.run_settings import choose_agent, choose_route
 from sidecar.core.config.option_checks import checked_prompt, timeout_minutes
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.ids import new_session_id
@@ -18,7 +19,13 @@ from sidecar.core.worker.launcher import launching
 
 
 def spawn_subagent(
-    store: Store, parent_prefix: str, agent_name: str, prompt: str | None, model: str | None, actor: Actor
+    store: Store,
+    config: Config,
+    parent_prefix: str,
+    agent_name: str,
+    prompt: str | None,
+    model: str | None,
+    actor: Actor,
 ) -> str:
     """The child runs in its parent's worker while that lives, and in one of its own otherwise. Returns its id."""
     parent = store.session(parent_prefix)
@@ -28,10 +35,10 @@ def spawn_subagent(
         child_id=new_session_id(),
         agent=agent,
         briefing=checked_prompt(prompt),
-        model=choose_route(model or agent.model or parent.model, parent.engine).name,
+        model=choose_route(config, model or agent.model or parent.model, parent.engine).name,
     )
     require_room_for_subagent(store, parent.id)
-    redact = redactor_for(project)
+    redact = redactor_for(config, project)
     with store.writing(parent.id, actor, redact) as writer:
         asked = writer.append(request) if writer.session.running else []
     if not (asked and _taken_up(store, asked[0], request.child_id)):
@@ -39,7 +46,7 @@ def spawn_subagent(
             settings = {"pid": worker.claim(), "mode": "headless", "timeout_minutes": timeout_minutes(options)}
             own = {"role": "subagent", "agent": agent, "model": request.model, "briefing": request.briefing}
             with store.writing(parent.id, actor, redact) as writer:
-                fork_child(writer, request.child_id, redact, None, **own, **settings)
+                fork_child(config, writer, request.child_id, redact, None, **own, **settings)
     return request.child_id
 
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from sidecar.core.config.settings import EngineSettings, load_settings
+from sidecar.core.config.settings import EngineSettings, Settings
 from sidecar.core.domain.errors import Refused
 from sidecar.core.system import paths, system
 
@@ -24,23 +24,23 @@ KNOWN = {
 }
 
 
-def is_known(engine: str) -> bool:
+def is_known(settings: Settings, engine: str) -> bool:
     """Whether Sidecar sets the program up itself, because the user gave it no `command`."""
     name = engine.lower()
-    return name in KNOWN and (not _settings_for(name).command or bool(os.environ.get(_variable(name))))
+    return name in KNOWN and (not _settings_for(settings, name).command or bool(os.environ.get(_variable(name))))
 
 
-def has_own_tools(engine: str) -> bool:
-    return engine != BUILTIN and (not is_known(engine) or _settings_for(engine).own_tools)
+def has_own_tools(settings: Settings, engine: str) -> bool:
+    return engine != BUILTIN and (not is_known(settings, engine) or _settings_for(settings, engine).own_tools)
 
 
-def engine_command(engine: str) -> list[str]:
-    if is_known(engine):
+def engine_command(settings: Settings, engine: str) -> list[str]:
+    if is_known(settings, engine):
         return known_command(engine.lower())
-    if command := _settings_for(engine).command:
+    if command := _settings_for(settings, engine).command:
         fix = f"Install it, or correct engines.{engine}.command in {paths.config_file()}."
         return [_found(engine, command[0], fix), *command[1:]]
-    configured = (name.lower() for name, entry in load_settings().engines.items() if entry.command)
+    configured = (name.lower() for name, entry in settings.engines.items() if entry.command)
     raise Refused(
         f"Unknown engine {engine[:100]!r}. The engines are {', '.join(dict.fromkeys([BUILTIN, *KNOWN, *configured]))}. "
         f'Add another ACP agent, with its "command", under "engines" in {paths.config_file()}.'
@@ -52,8 +52,8 @@ def known_command(name: str) -> list[str]:
     return [_found(name, os.environ.get(_variable(name)) or name, fix), *KNOWN[name].arguments]
 
 
-def _settings_for(engine: str) -> EngineSettings:
-    named = (entry for name, entry in load_settings().engines.items() if name.lower() == engine.lower())
+def _settings_for(settings: Settings, engine: str) -> EngineSettings:
+    named = (entry for name, entry in settings.engines.items() if name.lower() == engine.lower())
     return next(named, EngineSettings())
 
 

@@ -1,10 +1,7 @@
-"""config.json: reading it with every mistake named, and changing it without losing anything."""
+"""What config.json may hold, with every mistake named."""
 
-import json
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -19,11 +16,9 @@ from pydantic import (
 )
 from pydantic.alias_generators import to_camel
 
-from sidecar.core.config.json_files import read_json
 from sidecar.core.config.providers import CODEX_PROVIDER, PROVIDERS, Provider
 from sidecar.core.domain.errors import Refused
 from sidecar.core.system import paths
-from sidecar.core.system.files import write_atomically
 
 # What a value must be: by its key if that says more, else by the type of pydantic's error.
 _EXPECTED = {
@@ -70,7 +65,7 @@ class _Section(BaseModel):
         """A null or an empty text is the same as leaving a key out."""
         if not isinstance(entry, dict):
             return entry
-        given = {key: entry.get(_as_written(entry, key)) for key in map(to_camel, cls.model_fields)}
+        given = {key: entry.get(as_written(entry, key)) for key in map(to_camel, cls.model_fields)}
         return {key: value for key, value in given.items() if value not in (None, "")}
 
 
@@ -83,7 +78,7 @@ class ProviderSettings(_Section):
     @model_validator(mode="before")
     @classmethod
     def _holds_no_key(cls, entry: Any) -> Any:
-        if isinstance(entry, dict) and _as_written(entry, "apiKey") in entry:
+        if isinstance(entry, dict) and as_written(entry, "apiKey") in entry:
             raise ValueError(f'given no "apiKey". Put the key in {paths.keys_file()}, and its name in "apiKeyEnv"')
         return entry
 
@@ -132,6 +127,10 @@ class Settings(_Section):
             table[name] = replace(row, base_url=server.base_url, key_names=key_names, address_name=None)
         return table
 
+    def provider_variables(self) -> set[str]:
+        """The names of the variables that hold providers' keys and addresses."""
+        return {name for row in self.all_providers().values() for name in (*row.key_names, row.address_name) if name}
+
     def provider(self, name: str) -> Provider:
         table = self.all_providers()
         table.setdefault(CODEX_PROVIDER.name, CODEX_PROVIDER)
@@ -143,66 +142,7 @@ class Settings(_Section):
         return table[name.lower()]
 
 
-def config_lock() -> AbstractContextManager[object]:
-    """Held while config.json or the keys' file is changed."""
-    from filelock import FileLock  # It takes 40 ms to load, and few commands change a setting.
-
-    return FileLock(paths.lock_file("config"))
-
-
-def load_settings() -> Settings:
-    return _settings_from(read_json(paths.config_file()))
-
-
-def update_settings(**changes: Any) -> Settings:
-    """Replace the named attributes with JSON values. None, or an empty value, removes one from the file."""
-    if unknown := changes.keys() - Settings.model_fields.keys():
-        raise TypeError(f"not settings: {sorted(unknown)}")
-
-    def change(document: dict[str, Any]) -> None:
-        for attribute, value in changes.items():
-            _put(document, _as_written(document, to_camel(attribute)), value)
-
-    return _rewrite(change)
-
-
-def update_entries(table: Literal["aliases", "routes", "providers"], entries: Mapping[str, Any]) -> Settings:
-    """Replace these entries of one table, and leave its others as they are written. None removes one."""
-
-    def change(document: dict[str, Any]) -> None:
-        key = _as_written(document, table)
-        rows = document.get(key) or {}
-        for name, value in entries.items():
-            _put(rows, next((written for written in rows if written.strip().lower() == name), name), value)
-        _put(document, key, rows)
-
-    load_settings()  # It names the fault in a table that is no object.
-    return _rewrite(change)
-
-
-def _put(table: dict[str, Any], key: str, value: Any) -> None:
-    if value:
-        table[key] = value
-    else:
-        table.pop(key, None)
-
-
-def _rewrite(change: Callable[[dict[str, Any]], None]) -> Settings:
-    with config_lock():
-        document = read_json(paths.config_file())
-        change(document)
-        text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
-        settings = _settings_from(json.loads(text))
-        file = paths.config_file()
-        try:
-            paths.make_private(file.parent)
-            write_atomically(file, text.encode(), None if file.exists() else 0o600)
-        except OSError as error:
-            raise Refused(f"Cannot write {file}: {error.strerror}.") from error
-    return settings
-
-
-def _settings_from(document: dict[str, Any]) -> Settings:
+def settings_from(document: dict[str, Any]) -> Settings:
     try:
         return Settings.model_validate(document)
     except ValidationError as error:
@@ -214,6 +154,6 @@ def _settings_from(document: dict[str, Any]) -> Settings:
         raise Refused(f"In {paths.config_file()}, {items}{'.'.join(keys)} must be {expected}.") from None
 
 
-def _as_written(entry: dict[str, Any], key: str) -> str:
+def as_written(entry: dict[str, Any], key: str) -> str:
     """`Default` and `base_url` count as `default` and `baseUrl`."""
     return key if key in entry else next((name for name in entry if name.replace("_", "").lower() == key.lower()), key)

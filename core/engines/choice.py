@@ -6,6 +6,7 @@ from functools import partial
 
 from sidecar.core.agents.instructions import may_write
 from sidecar.core.config.engine_programs import CODEX, GEMINI, OPENCODE, is_known
+from sidecar.core.config.settings import Settings
 from sidecar.core.engines.base import EngineFailed
 from sidecar.core.engines.outside.engine import OutsideEngine
 from sidecar.core.engines.outside.our_tools_turn import OurToolsTurn
@@ -35,7 +36,7 @@ async def outside_engine(
     else:
         await _prepare_for_own_tools(name, journal)
         new_turn = partial(OwnToolsTurn, live=live, approvals=approvals, tracker=tracker_for(journal, cleanup))
-    session_class = _session_class(name)
+    session_class = _session_class(journal.read_config().settings, name)
     engine = OutsideEngine(journal, lambda route: session_class(journal, route, toolbox), new_turn)
     cleanup.push_async_callback(engine.close)
     return engine
@@ -48,13 +49,13 @@ async def _prepare_for_own_tools(name: str, journal: Journal) -> None:
     await journal.files_ready()  # It starts in the folder.
 
 
-def _session_class(name: str) -> Callable[[Journal, Route, Toolbox | None], OutsideSession]:
+def _session_class(settings: Settings, name: str) -> Callable[[Journal, Route, Toolbox | None], OutsideSession]:
     """Each is loaded only when it is used: the ACP agents' MCP server alone takes half a second."""
-    if name.lower() == CODEX and is_known(name):
+    if name.lower() == CODEX and is_known(settings, name):
         from sidecar.core.engines.codex.session import CodexSession
 
         return CodexSession
-    if name.lower() == GEMINI and is_known(name):
+    if name.lower() == GEMINI and is_known(settings, name):
         from sidecar.core.engines.acp.gemini import GeminiSession
 
         return GeminiSession

@@ -10,6 +10,7 @@ from sidecar.core.handles.wording import refusing_in_python_terms
 
 if TYPE_CHECKING:
     from sidecar.core.commands.auto_review import AutoReviewer, StartReview
+    from sidecar.core.config.user_config import ReadConfig
     from sidecar.core.domain.options import Number
     from sidecar.core.domain.values import Actor
     from sidecar.core.queries.auto_review import AutoStatus
@@ -18,15 +19,18 @@ if TYPE_CHECKING:
 
 @refusing_in_python_terms
 class AutoReview:
-    def __init__(self, store: Store, folder: Path, actor: Actor, start_review: StartReview) -> None:
+    def __init__(
+        self, store: Store, read_config: ReadConfig, folder: Path, actor: Actor, start_review: StartReview
+    ) -> None:
         self.actor: Actor = actor
-        self._store, self._folder, self._start_review = store, folder, start_review
+        self._store, self._read_config = store, read_config
+        self._folder, self._start_review = folder, start_review
 
     def on(self, *, model: str | None = None, max_cost: Number = None) -> AutoStatus:
         """`max_cost` is for a day."""
         from sidecar.core.commands.auto_review import turn_on
 
-        turn_on(self._folder, model, max_cost)
+        turn_on(self._read_config(), self._folder, model, max_cost)
         return self.status()
 
     def off(self) -> AutoStatus:
@@ -38,7 +42,7 @@ class AutoReview:
     def status(self) -> AutoStatus:
         from sidecar.core.queries.auto_review import auto_status
 
-        return auto_status(self._store, self._folder)
+        return auto_status(self._store, self._read_config(), self._folder)
 
     def reviewer(self, conversation: str, tell_user: Callable[[str], None]) -> AutoReviewer | None:
         """For a hook, to report what happens in that conversation. None where automatic review is off."""
@@ -48,4 +52,13 @@ class AutoReview:
         if (settings := settings_for(self._folder)) is None:
             return None
         project = Path(settings.project)
-        return AutoReviewer(self._store, self.actor, conversation, self._folder, project, self._start_review, tell_user)
+        return AutoReviewer(
+            self._store,
+            self._read_config,
+            self.actor,
+            conversation,
+            self._folder,
+            project,
+            self._start_review,
+            tell_user,
+        )

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from sidecar.core.commands.open_window import Opened
     from sidecar.core.commands.send import Sent
     from sidecar.core.commands.start import Launch
+    from sidecar.core.config.user_config import ReadConfig
     from sidecar.core.domain.delivery import Delivery
     from sidecar.core.domain.events import Record
     from sidecar.core.domain.options import Number
@@ -35,11 +36,11 @@ if TYPE_CHECKING:
 class SessionHandle:
     """One session, running or ended. Every method reads the store afresh."""
 
-    def __init__(self, store: Store, session_id: str, actor: Actor) -> None:
+    def __init__(self, store: Store, read_config: ReadConfig, session_id: str, actor: Actor) -> None:
         self.id = session_id
         self.actor: Actor = actor
-        self.view = SessionView(store, session_id)
-        self._store = store
+        self.view = SessionView(store, read_config, session_id)
+        self._store, self._read_config = store, read_config
 
     def __repr__(self) -> str:
         return f"<Sidecar session {self.id}>"
@@ -48,14 +49,15 @@ class SessionHandle:
 
     def status(self) -> Session:
         """Its status, activity and cost, as they are now."""
-        return with_changes_recovered(self._store, self._store.session(self.id))
+        return with_changes_recovered(self._store, self._read_config(), self._store.session(self.id))
 
     def wait(self) -> Result:
         """Block until it ends. Interrupting the wait leaves it running."""
         from sidecar.core.queries.details import result_of
         from sidecar.core.queries.follow import ended
 
-        return result_of(self._store, with_changes_recovered(self._store, ended(self._store, self.id)))
+        session = ended(self._store, self.id)
+        return result_of(self._store, with_changes_recovered(self._store, self._read_config(), session))
 
     def read(self, *, run: int | None = None) -> str | None:
         """The fold, or None while it runs. Each resume begins another run, and `run` counts them from 1."""
@@ -136,7 +138,7 @@ class SessionHandle:
         """It and its children as one redacted document, in markdown or html. It is also written to any `output`."""
         from sidecar.core.queries.export import export
 
-        return export(self._store, self.id, format, None if output is None else os.fspath(output))
+        return export(self._store, self._read_config(), self.id, format, None if output is None else os.fspath(output))
 
     # Steering
 
@@ -154,6 +156,7 @@ class SessionHandle:
 
         return send(
             self._store,
+            self._read_config(),
             self.id,
             self.actor,
             text=text,
@@ -197,15 +200,14 @@ class SessionHandle:
         """Allow or deny what it asked to do in event number `question`."""
         from sidecar.core.commands.controls import answer
 
-        answer(self._store, self.id, question, decision, reason, self.actor)
+        answer(self._store, self._read_config(), self.id, question, decision, reason, self.actor)
 
     def spawn(self, prompt: str | None, *, agent: str, model: str | None = None) -> SessionHandle:
         """Start a subagent of this session."""
         from sidecar.core.commands.subagent import spawn_subagent
 
-        return SessionHandle(
-            self._store, spawn_subagent(self._store, self.id, agent, prompt, model, self.actor), self.actor
-        )
+        child = spawn_subagent(self._store, self._read_config(), self.id, agent, prompt, model, self.actor)
+        return SessionHandle(self._store, self._read_config, child, self.actor)
 
     # Its changes to files
 
@@ -213,7 +215,7 @@ class SessionHandle:
         """The session's changes, as a patch."""
         from sidecar.core.workspace.diffs import read_diff
 
-        return read_diff(self._store, self.id)
+        return read_diff(self._store, self._read_config(), self.id)
 
     def undo(self, *, doubtful: bool | None = None, keep: Sequence[str] = (), redo: bool = False) -> Outcome:
         """Take the session's changes back, or with `redo` put back what the last undo replaced.
@@ -226,34 +228,34 @@ class SessionHandle:
         if redo and keep:
             raise Refused(Option("keep"), " does not go with ", Option("redo"), ".")
         if redo:
-            return changes.redo(self._store, self.id, self.actor)
-        return changes.undo(
-            self._store, self.id, self.actor, doubtful=doubtful, keep=[keep] if isinstance(keep, str) else keep
-        )
+            return changes.redo(self._store, self._read_config(), self.id, self.actor)
+        kept = [keep] if isinstance(keep, str) else keep
+        return changes.undo(self._store, self._read_config(), self.id, self.actor, doubtful=doubtful, keep=kept)
 
     def recheck(self, *, no_sandbox: bool = False) -> Result:
         """Run a review's proofs on the project as it is now, and give each finding its state. No model is called."""
         from sidecar.core.commands.findings import recheck
         from sidecar.core.queries.review import recheck_result
 
-        return recheck_result(self._store, recheck(self._store, self.id, self.actor, sandbox=not no_sandbox))
+        review = recheck(self._store, self._read_config(), self.id, self.actor, sandbox=not no_sandbox)
+        return recheck_result(self._store, review)
 
     def apply(self, *, finding: int | Sequence[int] | None = None) -> Outcome:
         """Merge an isolated session's changes, or make a review's fixes by number. On a clash, nothing is changed."""
         if numbers := [finding] if isinstance(finding, int) else finding:
             from sidecar.core.commands.findings import apply_fixes
 
-            return apply_fixes(self._store, self.id, numbers, self.actor)
+            return apply_fixes(self._store, self._read_config(), self.id, numbers, self.actor)
         from sidecar.core.commands import apply
 
-        return apply.apply(self._store, self.id, self.actor)
+        return apply.apply(self._store, self._read_config(), self.id, self.actor)
 
 
 class Started(SessionHandle):
     """A session that has just started or resumed."""
 
-    def __init__(self, store: Store, launch: Launch, actor: Actor) -> None:
-        super().__init__(store, launch.id, actor)
+    def __init__(self, store: Store, read_config: ReadConfig, launch: Launch, actor: Actor) -> None:
+        super().__init__(store, read_config, launch.id, actor)
         self.mode = launch.mode
         self.notices = worded(launch.notices, python_terms) if actor == "python" else launch.notices
         self.window: Opened | None = None

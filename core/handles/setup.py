@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from sidecar.core.admin.setup_state import SetupState
     from sidecar.core.admin.use_codex import CodexChosen
     from sidecar.core.commands.open_window import Opened
+    from sidecar.core.config.user_config import ReadConfig
     from sidecar.core.domain.values import Actor
     from sidecar.core.hosts.claude.registration import Registration
     from sidecar.core.hosts.codex.login import CodexLogin
@@ -25,20 +26,20 @@ if TYPE_CHECKING:
 class Setup:
     """Each step is saved as it is taken."""
 
-    def __init__(self, actor: Actor) -> None:
+    def __init__(self, read_config: ReadConfig, actor: Actor) -> None:
         self.actor: Actor = actor
+        self._read_config = read_config
 
     def state(self) -> SetupState:
         """The keys, the default model, and where each alias goes."""
         from sidecar.core.admin.setup_state import setup_state
 
-        return setup_state()
+        return setup_state(self._read_config())
 
     def alias_names(self) -> list[str]:
-        from sidecar.core.config.settings import load_settings
         from sidecar.core.models.aliases import alias_table
 
-        return list(alias_table(load_settings()))
+        return list(alias_table(self._read_config().settings))
 
     def has_display(self) -> bool:
         from sidecar.core.system import system
@@ -57,54 +58,54 @@ class Setup:
         """
         from sidecar.core.admin.setup_keys import add_key
 
-        return add_key(provider, key, replace=replace)
+        return add_key(self._read_config, provider, key, replace=replace)
 
     def save_shell_key(self, provider: str) -> AddedKey:
         """Save the key that is in the environment, with the address beside it."""
         from sidecar.core.admin.setup_keys import save_shell_key
 
-        return save_shell_key(provider)
+        return save_shell_key(self._read_config, provider)
 
     def remove_key(self, provider: str) -> str:
         """Take a saved key out. Like each step that returns text, it says what was done."""
         from sidecar.core.admin.setup_keys import remove_key
 
-        return remove_key(provider)
+        return remove_key(self._read_config, provider)
 
     def find_servers(self) -> list[FoundServer]:
         """Ask Ollama, LM Studio and the user's own servers for their models."""
         from sidecar.core.admin.setup_servers import find_servers
 
-        return find_servers()
+        return find_servers(self._read_config())
 
     def add_provider(self, assignment: str, key: str | None = None) -> str:
         """`assignment` is NAME=URL, of an OpenAI-compatible server."""
         from sidecar.core.admin.setup_servers import add_server
 
-        return add_server(assignment, key)
+        return add_server(self._read_config, assignment, key)
 
     def remove_provider(self, name: str) -> str:
         from sidecar.core.admin.setup_servers import remove_server
 
-        return remove_server(name)
+        return remove_server(self._read_config, name)
 
     def settle_default(self) -> str:
         """Where no default was chosen and the built-in one has no key, choose one that has."""
         from sidecar.core.admin.setup import settle_default
 
-        return settle_default()
+        return settle_default(self._read_config())
 
     def check_default(self) -> Readiness:
         """Ask the default model's provider whether it takes the key and has the model."""
         from sidecar.core.admin.readiness import check_default
 
-        return check_default()
+        return check_default(self._read_config())
 
     def check_key(self, provider: str) -> KeyCheck:
         """Ask the provider about the key that is in use."""
         from sidecar.core.admin.setup_keys import check_present_key
 
-        return check_present_key(provider)
+        return check_present_key(self._read_config(), provider)
 
     def codex_login(self) -> CodexLogin:
         """Ask the Codex program whether it is there and logged in. It takes about half a second."""
@@ -116,28 +117,28 @@ class Setup:
         """Send `gpt` and `codex` through Codex's login, and make `gpt` the default if the default does not work."""
         from sidecar.core.admin.use_codex import use_codex
 
-        return use_codex()
+        return use_codex(self._read_config)
 
     def choose_default(self, model: str) -> None:
         from sidecar.core.admin.setup import choose_default
 
-        choose_default(model)
+        choose_default(self._read_config(), model)
 
     def route_alias(self, alias: str, provider: str) -> None:
         from sidecar.core.admin.setup import route_alias
 
-        route_alias(alias, provider)
+        route_alias(self._read_config(), alias, provider)
 
     def add_alias(self, assignment: str) -> SavedAlias:
         """`assignment` is NAME=MODEL."""
         from sidecar.core.admin.setup import add_alias
 
-        return add_alias(assignment)
+        return add_alias(self._read_config(), assignment)
 
     def remove_alias(self, name: str) -> str:
         from sidecar.core.admin.setup import remove_alias
 
-        return remove_alias(name)
+        return remove_alias(self._read_config, name)
 
     def register(self) -> list[Registration]:
         """Put the MCP server and the plug-in into Claude."""

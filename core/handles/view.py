@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from sidecar.core.config.user_config import ReadConfig
     from sidecar.core.domain.events import Record
     from sidecar.core.domain.session import Session
     from sidecar.core.queries.chat import ShownEntry
@@ -15,19 +16,19 @@ if TYPE_CHECKING:
 
 
 class SessionView:
-    def __init__(self, store: Store, session_id: str) -> None:
-        self._store, self._id = store, session_id
+    def __init__(self, store: Store, read_config: ReadConfig, session_id: str) -> None:
+        self._store, self._read_config, self._id = store, read_config, session_id
 
     def feed(self) -> Feed:
         """News of the session and its descendants: everything at first, and then what changes."""
         from sidecar.core.queries.feed import Feed
 
-        return Feed(self._store, self._id)
+        return Feed(self._store, self._read_config, self._id)
 
     def chat(self, *, before: int | None = None, at: int | None = None) -> list[ShownEntry]:
         from sidecar.core.queries.chat import read_chat
 
-        return read_chat(self._store, self._id, before=before, at=at)
+        return read_chat(self._store, self._read_config(), self._id, before=before, at=at)
 
     def image(self, blob: str) -> tuple[bytes, str]:
         """Its bytes and its media type."""
@@ -39,7 +40,7 @@ class SessionView:
         """What the model has been given: its background, its rules, and how many secrets were kept from it."""
         from sidecar.core.queries.panels import read_given
 
-        return read_given(self._store, self._id)
+        return read_given(self._store, self._read_config(), self._id)
 
     def family(self, seq: int) -> list[Session]:
         """The session and its descendants, as they stood after its event `seq`."""
@@ -51,7 +52,7 @@ class SessionView:
     def changes(self) -> Changes:
         from sidecar.core.queries.panels import read_changes
 
-        return read_changes(self._store, self._id)
+        return read_changes(self._store, self._read_config(), self._id)
 
     def outline(self) -> list[tuple[Record, str]]:
         from sidecar.core.queries.panels import outline

@@ -7,14 +7,13 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from sidecar.core.config.settings import load_settings
+from sidecar.core.config.settings import Settings
 from sidecar.core.models.aliases import alias_table, chosen_aliases
 from sidecar.core.system import paths
 
 
-def config_update_notice(project: Path) -> str | None:
+def config_update_notice(settings: Settings, project: Path) -> str | None:
     """The text for stderr. It is returned once for each change and project, and the project is only read."""
-    settings = load_settings()
     chosen = chosen_aliases(settings)
     told = paths.data_dir() / "alias-notices" / _digest(os.fsencode(project.resolve()), 16)
     last_told = _text_of(told)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sidecar.core.config.keys import Access, all_access, require_well_formed
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain.errors import Refused
 from sidecar.core.models.aliases import DEFAULT_ALIAS, chosen_aliases
 from sidecar.core.models.listings import FAILURES, fetch_models
@@ -45,27 +46,27 @@ class ModelList:
     unanswered: tuple[str, ...] = ()  # The providers, by label, that gave no list when they were last asked.
 
 
-def refresh_catalogue(force: bool = False, *, retry: bool = False) -> None:
+def refresh_catalogue(config: Config, force: bool = False, *, retry: bool = False) -> None:
     """Blocks. Asks each configured provider that is due.
 
     One that fails keeps its old list and rests for an hour, but not with `retry`, which is for a user who is waiting.
     """
-    configured = (access for access in all_access() if access.configured)
+    configured = (access for access in all_access(config.settings, config.keys) if access.configured)
     due = [access for access in configured if force or _is_due(access) or (retry and _failure_mark(access).exists())]
     if due:
         with ThreadPoolExecutor() as pool:
             list(pool.map(refresh_list, due))
 
 
-def refresh_provider(name: str) -> None:
+def refresh_provider(config: Config, name: str) -> None:
     """Blocks. Asks one provider, whether or not it is due."""
     with suppress(Refused):
-        refresh_list(Resolver().access(name))
+        refresh_list(Resolver(config).access(name))
 
 
-def list_models() -> ModelList:
+def list_models(config: Config) -> ModelList:
     """From the cached lists alone."""
-    resolver = Resolver()
+    resolver = Resolver(config)
     default = resolver.settings.default or DEFAULT_ALIAS
     aliases = tuple(_alias(resolver, name, default) for name in resolver.aliases)
     providers, unanswered = {}, []

@@ -8,7 +8,7 @@ import httpx2
 
 from sidecar.core.config.keys import access_with, is_well_formed_key, require_well_formed
 from sidecar.core.config.providers import Provider, Quirks
-from sidecar.core.config.settings import load_settings
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain.errors import Refused
 from sidecar.core.models.http import BadProxy, account_client
 
@@ -21,13 +21,13 @@ class KeyCheck:
     message: str  # Our own words: a provider's may quote the key.
 
 
-def check_key(provider: str, key: str) -> KeyCheck:
+def check_key(config: Config, provider: str, key: str) -> KeyCheck:
     """Blocks. The key goes to the address that it is used with, or would be once saved."""
-    row = load_settings().provider(provider)
+    row = config.settings.provider(provider)
     key = key.strip()
     if not is_well_formed_key(key):
         return KeyCheck("invalid", "The key is empty, or holds a space or an unusual character. Paste it again.")
-    access = access_with(row, key)
+    access = access_with(config.keys, row, key)
     try:
         require_well_formed(access)
         with account_client(access) as client:

@@ -3,7 +3,7 @@
 from genai_prices import Usage, calc_price
 
 from sidecar.core.config.providers import PROVIDERS
-from sidecar.core.config.settings import Settings, load_settings
+from sidecar.core.config.settings import Settings
 from sidecar.core.domain.errors import Refused
 from sidecar.core.models.model_facts import Facts, cached_models, facts_of
 from sidecar.core.models.routes import Route
@@ -13,6 +13,7 @@ _SMALL_REQUEST = 1000  # Some models charge more for each token of a long prompt
 
 
 def cost_of(
+    settings: Settings,
     route: Route,
     answered_by: str | None,
     input_tokens: int,
@@ -22,13 +23,9 @@ def cost_of(
 ) -> float | None:
     """US dollars, or None when no price is known. `input_tokens` includes those read from and written to a cache."""
     try:
-        settings = load_settings()
         provider = settings.provider(route.provider)
-    except Refused:  # config.json is being edited, which must not cost a running session its reply.
-        settings = Settings()
-        if route.provider not in PROVIDERS:
-            return None
-        provider = PROVIDERS[route.provider]
+    except Refused:  # It is an engine's own, or has been removed since the session began.
+        return None
     cached = cache_read_tokens + cache_write_tokens
     tokens = (max(input_tokens, cached), output_tokens, cache_read_tokens, cache_write_tokens)
     answered = (answered_by or route.model_id).removeprefix("models/")

@@ -4,16 +4,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from pathlib import Path
 
-from sidecar.core.config.keys import Access, find_access, key_sources, opencode_keys_file, require_well_formed
+from sidecar.core.config.keys import Access, find_access, require_well_formed
 from sidecar.core.config.providers import CODEX_PROVIDER, DEFAULT_WINDOW, ENGINES_CHOICE, PROVIDERS, Quirks, Wire
-from sidecar.core.config.settings import load_settings
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.wording import Command, Option
 from sidecar.core.models.aliases import DEFAULT_ALIAS, alias_table
 from sidecar.core.models.model_facts import Facts, cached_models, catalogue_file, facts_of
 from sidecar.core.system import paths
+from sidecar.core.system.file_stamp import FileStamp, file_stamp
 
 
 @dataclass(frozen=True)
@@ -44,14 +44,14 @@ class Route:
         return PROVIDERS[self.provider].quirks if self.provider in PROVIDERS else Quirks()
 
 
-def resolve_model(model: str | None, *, need_key: bool = True) -> Route:
+def resolve_model(config: Config, model: str | None, *, need_key: bool = True) -> Route:
     """`model` is an alias or `provider/model`; None is the configured default."""
-    return Resolver().resolve(model, need_key=need_key)
+    return Resolver(config).resolve(model, need_key=need_key)
 
 
-def describe_model(model: str) -> Route:
+def describe_model(config: Config, model: str) -> Route:
     """Needs no key, and takes any provider, since another engine may have logins that we know nothing of."""
-    resolver = Resolver()
+    resolver = Resolver(config)
     provider, _, model_id = model.strip().partition("/")
     if re.fullmatch(r"[\w.-]+/[\w.:@/~-]+", model.strip()) and provider.lower() not in (
         *resolver.settings.all_providers(),
@@ -61,9 +61,9 @@ def describe_model(model: str) -> Route:
     return resolver.resolve(model, need_key=False)
 
 
-def next_route(route: Route) -> Route | None:
+def next_route(config: Config, route: Route) -> Route | None:
     """The next id of the alias that lists this one, at the same provider: for when it says that this one is unknown."""
-    resolver = Resolver()
+    resolver = Resolver(config)
     for models in resolver.aliases.values():
         if route.name in models:
             later = [name for name in models[models.index(route.name) + 1 :] if name.startswith(f"{route.provider}/")]
@@ -72,32 +72,17 @@ def next_route(route: Route) -> Route | None:
     return None
 
 
-def sources_stamp(route: Route) -> list[tuple[int, int, int] | None]:
-    """It changes when a file does that the route was read from."""
-    files = (
-        paths.config_file(),
-        paths.keys_file(),
-        opencode_keys_file(),
-        catalogue_file(route.provider, route.base_url),
-    )
-    return [_stamp(file) for file in files]
-
-
-def _stamp(file: Path) -> tuple[int, int, int] | None:
-    try:
-        status = file.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size, status.st_ino
+def catalogue_stamp(route: Route) -> FileStamp:
+    """It changes when a new list of the provider's models arrives."""
+    return file_stamp(catalogue_file(route.provider, route.base_url))
 
 
 class Resolver:
-    """Reads the settings, keys and catalogues once, for any number of models."""
+    """Reads each catalogue once, for any number of models."""
 
-    def __init__(self) -> None:
-        self.settings = load_settings()
+    def __init__(self, config: Config) -> None:
+        self.settings, self.keys = config.settings, config.keys
         self.aliases = alias_table(self.settings)
-        self._sources = key_sources()
         self._listed: dict[str, dict[str, Facts]] = {}
 
     def resolve(self, model: str | None, *, need_key: bool) -> Route:
@@ -142,7 +127,7 @@ class Resolver:
         )
 
     def access(self, provider: str) -> Access:
-        return find_access(self.settings.provider(provider), self._sources)
+        return find_access(self.settings.provider(provider), self.keys.sources)
 
     def listed(self, access: Access) -> dict[str, Facts]:
         name = access.provider.name

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sidecar.core.config.engine_programs import BUILTIN, CODEX
-from sidecar.core.config.settings import load_settings
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.session import Session
@@ -38,7 +38,7 @@ class AutoStatus:
         return self.spent >= self.max_cost or self.reviews >= self.most_reviews
 
 
-def auto_status(store: Store, folder: Path) -> AutoStatus:
+def auto_status(store: Store, config: Config, folder: Path) -> AutoStatus:
     settings = settings_for(folder)
     project = Path(settings.project) if settings else repository_root(folder) or folder
     today = read_state(project)
@@ -52,13 +52,13 @@ def auto_status(store: Store, folder: Path) -> AutoStatus:
         spent=sum(costs.get(id, 0.0) for id in today.reviews),
         reviews=len(today.reviews),
         has_hooks=has_hooks() and not hooks_turned_off_in(folder),
-        on_codex=bool(settings and _runs_on_codex(settings.model)),
+        on_codex=bool(settings and _runs_on_codex(config, settings.model)),
     )
 
 
-def _runs_on_codex(model: str | None) -> bool:
+def _runs_on_codex(config: Config, model: str | None) -> bool:
     try:
-        return route_on(model, load_settings().engine or BUILTIN, need_key=False).provider == CODEX
+        return route_on(config, model, config.settings.engine or BUILTIN, need_key=False).provider == CODEX
     except Refused:
         return False
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from sidecar.core.config.user_config import Config, ReadConfig
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
 from sidecar.core.models.media import takes
@@ -35,12 +36,12 @@ class ShownEntry:
 class EntryReader:
     """Loads what one session's entries refer to, redacted."""
 
-    def __init__(self, store: Store, session_id: str, fork: e.Forked) -> None:
-        self._store, self._id, self._fork = store, session_id, fork
+    def __init__(self, store: Store, read_config: ReadConfig, session_id: str, fork: e.Forked) -> None:
+        self._store, self._read_config, self._id, self._fork = store, read_config, session_id, fork
 
     @cached_property
     def redact(self) -> Redactor:
-        return redactor_of_changes(self._store, self._id, Path(self._fork.project))
+        return redactor_of_changes(self._store, self._read_config(), self._id, Path(self._fork.project))
 
     def entries(self, chat: Chat, places: Iterable[int]) -> list[ShownEntry]:
         return [self._shown(place, chat.entries[place]) for place in places]
@@ -55,7 +56,7 @@ class EntryReader:
         unseen = set(message.refused)
         if message.parts and self._fork.engine == "builtin" and not self._fork.members:
             with suppress(Refused):  # Its provider has since been removed.
-                route = describe_model(message.model)
+                route = describe_model(self._read_config(), message.model)
                 unseen |= {part.blob for part in message.parts if not takes(route, part.media_type)}
         return unseen
 
@@ -65,11 +66,14 @@ class EntryReader:
         return [patch_of(Move.load(change, self._store.blob), self.redact) for change in changes]
 
 
-def read_chat(store: Store, session_id: str, *, before: int | None = None, at: int | None = None) -> list[ShownEntry]:
+def read_chat(
+    store: Store, config: Config, session_id: str, *, before: int | None = None, at: int | None = None
+) -> list[ShownEntry]:
     """The page of entries that ends before a place, as they stood after event `at`. By default, the newest."""
     records = store.records(session_id)[:at]
     chat = Chat.of(records)
-    return EntryReader(store, session_id, fork_of(records)).entries(chat, range(len(chat.entries))[:before][-PAGE:])
+    reader = EntryReader(store, lambda: config, session_id, fork_of(records))
+    return reader.entries(chat, range(len(chat.entries))[:before][-PAGE:])
 
 
 def read_image(store: Store, session_id: str, blob: str) -> tuple[bytes, str]:

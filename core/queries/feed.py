@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.domain import events as e
 from sidecar.core.domain.delivery import Delivery
 from sidecar.core.domain.session import Session
@@ -78,9 +79,9 @@ class News:
 
 
 class Feed:
-    def __init__(self, store: Store, session_id: str) -> None:
-        self._store = store
-        self._root = _Followed(store, session_id, shown=True)
+    def __init__(self, store: Store, read_config: ReadConfig, session_id: str) -> None:
+        self._store, self._read_config = store, read_config
+        self._root = _Followed(store, read_config, session_id, shown=True)
         self._followed = [self._root]
         self._checked, self._written = 0.0, 0.0
         self._delivery: Delivery | None = None
@@ -117,7 +118,9 @@ class Feed:
                 known = {other.session.id for other in self._followed}
                 beside = followed is self._root and self.session.role == "council"
                 self._followed += [
-                    _Followed(self._store, id, beside) for id in followed.chat.children if id not in known
+                    _Followed(self._store, self._read_config, id, beside)
+                    for id in followed.chat.children
+                    if id not in known
                 ]
         moved = any(own.state for own in news.values())
         if (thorough or moved) and (self._look_at_delivery(moved) or moved):
@@ -171,12 +174,12 @@ class _WatchedFile:
 
 
 class _Followed:
-    def __init__(self, store: Store, session_id: str, shown: bool) -> None:
+    def __init__(self, store: Store, read_config: ReadConfig, session_id: str, shown: bool) -> None:
         """Of a session whose conversation is not `shown`, only the state and the questions are told."""
         self.session, self.chat, self._pending, self._shown = Session(session_id), Chat(), PendingRequests(), shown
         self.state: LiveState | None = None  # From its own log alone.
         self.told: LiveState | None = None
-        self._store, self._waiting = store, Waiting()
+        self._store, self._read_config, self._waiting = store, read_config, Waiting()
         self._records: list[e.Record] = []
         self._live_file = _WatchedFile(live_file(session_id))
 
@@ -191,7 +194,7 @@ class _Followed:
         if not self._records:  # A child that has been deleted.
             return None
         if first:
-            self._reader = EntryReader(self._store, self.session.id, fork_of(records))
+            self._reader = EntryReader(self._store, self._read_config, self.session.id, fork_of(records))
         for record in records:
             advance(self.session, record)
             self.chat.apply(record)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
+from sidecar.core.config.user_config import Config
 from sidecar.core.context.messages import as_text, content_of
 from sidecar.core.domain import events as e
 from sidecar.core.domain.session import Session
@@ -60,22 +61,22 @@ class Changes:
     can_apply: bool
 
 
-def read_given(store: Store, session_id: str) -> Given:
+def read_given(store: Store, config: Config, session_id: str) -> Given:
     records = store.records(session_id, only=[e.Forked, e.Resumed, e.MessageSent, e.ToolFinished])
     fork, events = fork_of(records), [record.event for record in records]
     refreshes = [event.parts for event in events if isinstance(event, e.MessageSent) and event.kind == "refresh"]
     backgrounds = (_text_of(store, parts) for parts in (fork.context.parts, fork.attachments, *refreshes))
     return Given(
         fork=fork,
-        parent_title=_parent_title(fork.context.parent, Path(fork.project)),
+        parent_title=_parent_title(config, fork.context.parent, Path(fork.project)),
         passages=[passage for text in backgrounds for passage in _passages(text)],
         rules_files=[file.path + " (shortened)" * file.shortened for file in rules_sent(records)],
         redactions=count_placeholders("\n".join(text for event in events for text in _sent_texts(store, event))),
     )
 
 
-def _parent_title(parent: Parent | None, project: Path) -> str:
-    return one_line(redactor_for(project)(title_of(Path(parent.transcript))), 120) if parent else ""
+def _parent_title(config: Config, parent: Parent | None, project: Path) -> str:
+    return one_line(redactor_for(config, project)(title_of(Path(parent.transcript))), 120) if parent else ""
 
 
 def _text_of(store: Store, parts: Sequence[Part]) -> str:
@@ -101,11 +102,11 @@ def _sent_texts(store: Store, event: e.Event) -> Iterator[str]:
             yield event.output
 
 
-def read_changes(store: Store, session_id: str) -> Changes:
+def read_changes(store: Store, config: Config, session_id: str) -> Changes:
     """A subagent's change may have been undone or applied with its parent's, which only the parent's log tells."""
     session = top = store.session(session_id)
     if session.is_review:
-        return _applied_fixes(store, session)
+        return _applied_fixes(store, config, session)
     while top.role == "subagent" and top.parent_id:
         top = store.session(top.parent_id)
     records = file_records(store, top.id)
@@ -124,7 +125,7 @@ def read_changes(store: Store, session_id: str) -> Changes:
             return ChangedFile(patch, status, "redo" if place in redone and not session.isolated else None)
         return ChangedFile(patch, status, "undo" if steps.can_undo else None)
 
-    files = [described(patch) for patch in file_patches(store, session_id)]
+    files = [described(patch) for patch in file_patches(store, config, session_id)]
     return Changes(
         files=files,
         isolated=session.isolated,
@@ -134,11 +135,11 @@ def read_changes(store: Store, session_id: str) -> Changes:
     )
 
 
-def _applied_fixes(store: Store, review: Session) -> Changes:
+def _applied_fixes(store: Store, config: Config, review: Session) -> Changes:
     """Nothing else of a review ever leaves its copy."""
     records = file_records(store, review.id)
     steps = UndoSteps(records, isolated=True)
-    redact = redactor_of_changes(store, review.id, Path(review.project))
+    redact = redactor_of_changes(store, config, review.id, Path(review.project))
     last = records[-1].event if records else None
     clashed = last.clashed if isinstance(last, e.ChangesUndone) else ()
     files = []

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sidecar.core.config.env_file import env_values
-from sidecar.core.config.keys import key_sources, known_keys
+from sidecar.core.config.keys import known_keys
+from sidecar.core.config.user_config import Config
 from sidecar.core.redaction.detectors.addresses import address_spans, keys_in_path
 from sidecar.core.redaction.detectors.private_keys import private_key_spans
 from sidecar.core.redaction.detectors.variables import is_public_name
@@ -44,12 +45,11 @@ class KnownSecrets(NamedTuple):
     assigned: set[tuple[str, str]]  # Names and values. These values could be ordinary words elsewhere.
 
 
-def known_secrets(project: Path | None, former_env_files: Iterable[bytes] = ()) -> KnownSecrets:
+def known_secrets(config: Config, project: Path | None, former_env_files: Iterable[bytes] = ()) -> KnownSecrets:
+    keys = known_keys(config.settings, config.keys)
     # Local servers are often given a word such as `ollama` for a key.
-    known = KnownSecrets(
-        {key for key in known_keys() if len(key) >= 8 and is_literal(key) and key != "lm-studio"}, set()
-    )
-    for source in key_sources():
+    known = KnownSecrets({key for key in keys if len(key) >= 8 and is_literal(key) and key != "lm-studio"}, set())
+    for source in config.keys.sources:
         for name, value in source.values.items():
             known.anywhere.update(filter(is_distinctive, _parts_of_address(value, keys_in_path_too=False)))
             if _is_secret_anywhere(name, value):

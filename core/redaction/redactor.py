@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from sidecar.core.config.env_file import env_values
+from sidecar.core.config.user_config import Config
 from sidecar.core.redaction.decoding import without_invisible
 from sidecar.core.redaction.detection import spans_by_place
 from sidecar.core.redaction.detectors.private_keys import private_key_spans
@@ -141,8 +142,8 @@ class Redactor:
         return file.read_bytes()
 
 
-def redactor_for(project: Path | None, former_env_files: Iterable[bytes] = ()) -> Redactor:
-    return Redactor(*known_secrets(project, former_env_files))
+def redactor_for(config: Config, project: Path | None, former_env_files: Iterable[bytes] = ()) -> Redactor:
+    return Redactor(*known_secrets(config, project, former_env_files))
 
 
 def has_placeholder(text: str) -> bool:

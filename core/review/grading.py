@@ -126,7 +126,9 @@ class Grader:
         if (key := (proof, target, tuple(files.items()))) not in self._runs:
             journal, code = self._journal, await self._reviewed_copy()
             seconds = min(PROOF_SECONDS, (journal.settings.timeout_minutes or PROOF_SECONDS) * 60 / 4)
-            self._runs[key] = await run_proof(code, journal.id, proof, target, files, seconds, journal.redact)
+            self._runs[key] = await run_proof(
+                journal.read_config().settings, code, journal.id, proof, target, files, seconds, journal.redact
+            )
             await self._journal.log(e.ProofRan(title=finding.title, proof=proof, run=self._runs[key]))
         return self._runs[key]
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 
 from sidecar.core.agents.command_line import commands_in
+from sidecar.core.config.settings import Settings
 from sidecar.core.context.limits import clip
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.review import ProofRun, RunTarget
@@ -24,7 +25,14 @@ _RUN_BY_LINE = (".sh", ".bash")
 
 
 async def run_proof(
-    code: Copy, session_id: str, proof: str, on: RunTarget, files: Mapping[str, bytes], seconds: float, redact: Redactor
+    settings: Settings,
+    code: Copy,
+    session_id: str,
+    proof: str,
+    on: RunTarget,
+    files: Mapping[str, bytes],
+    seconds: float,
+    redact: Redactor,
 ) -> ProofRun:
     """In a copy of `code` that no other run has touched, with `files` written over it."""
     async with throwaway_copy(code, session_id, sandbox=code.sandbox) as trial:
@@ -32,7 +40,7 @@ async def run_proof(
             if (file := trial.folder / path).resolve() != file:
                 raise Refused(f"{path} is reached through a link, which a fix may not follow.")
             file.write_bytes(data)
-        result = await run_script(trial, proof, seconds, redact)
+        result = await run_script(settings, trial, proof, seconds, redact)
     output = clip(redact(result.output.replace(str(trial.top), str(trial.original))), OUTPUT_CHARS)
     return ProofRun(on=on, exit_code=result.exit_code, timed_out=result.timed_out, output=output)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from sidecar.core.config.settings import Settings
 from sidecar.core.domain import events as e
 from sidecar.core.domain.review import FindingState, GradedFinding, ProofRun, RunTarget
 from sidecar.core.projections.review import ListedFinding, Review
@@ -23,7 +24,9 @@ def can_be_rechecked(finding: GradedFinding) -> bool:
     return ran_to_a_failure and finding.obstacle not in ("source-only", "misses-code")
 
 
-async def recheck_findings(review: Review, project: Path, redact: Redactor, *, sandbox: bool) -> list[e.Event]:
+async def recheck_findings(
+    settings: Settings, review: Review, project: Path, redact: Redactor, *, sandbox: bool
+) -> list[e.Event]:
     """A proof that passes is run on the reviewed code again: something just installed can make it pass there too."""
     session_id, code = review.id or "", ReviewedCode(project, review.subject, redact)
 
@@ -33,7 +36,7 @@ async def recheck_findings(review: Review, project: Path, redact: Redactor, *, s
         async with throwaway_copy(project, session_id, sandbox=sandbox) as copy:
             if on == "reviewed":
                 await asyncio.to_thread(code.restore_in, copy)
-            run = partial(run_proof, copy, session_id, on=on, files={}, seconds=PROOF_SECONDS, redact=redact)
+            run = partial(run_proof, settings, copy, session_id, on=on, files={}, seconds=PROOF_SECONDS, redact=redact)
             return {finding.number: await run(finding.proof or "") for finding in findings}
 
     provable = [finding for finding in review.findings if can_be_rechecked(finding)]

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.domain import events as e
 from sidecar.core.domain.session import Session
 from sidecar.core.domain.values import Parent
@@ -33,9 +34,12 @@ P = TypeVar("P", bound=Projection)
 
 
 class Journal:
-    def __init__(self, store: Store, records: list[e.Record], redact: Redactor, thread: Executor) -> None:
+    def __init__(
+        self, store: Store, records: list[e.Record], read_config: ReadConfig, redact: Redactor, thread: Executor
+    ) -> None:
         """`thread` is a single one, so that appends keep their order even when whoever asked has been cancelled."""
         self.store, self.id, self.redact, self._thread = store, records[0].session_id, redact, thread
+        self.read_config = read_config  # The user's settings and keys, which may be corrected as the session runs.
         self.records: list[e.Record] = []
         self.session = Session(self.id)
         self._projections: list[Projection] = []

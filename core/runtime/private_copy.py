@@ -51,7 +51,7 @@ async def provide_copy(
             if (
                 is_throwaway
                 and not (prepare and not may_write(journal.settings.agent))
-                and (why := why_verify_only_reads(journal.fork))
+                and (why := why_verify_only_reads(journal.read_config().settings, journal.fork))
             ):
                 raise CannotCopy(why)
             work_in(copy := await in_thread(partial(_found_or_made, journal.store, journal.fork, prepare)))

@@ -48,6 +48,10 @@ def unwritable_advice(otherwise: str) -> str:
     return advice if os.environ.get("SANDBOX_RUNTIME") else f"{otherwise} If it is turned on, {advice}"
 
 
+def opencode_keys_file() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "opencode" / "auth.json"
+
+
 def store_file() -> Path:
     return data_dir() / "sidecar.db"
 

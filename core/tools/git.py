@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
+from sidecar.core.config.user_config import Config, ReadConfig
 from sidecar.core.domain.errors import ToolFailed, ToolRefused
 from sidecar.core.domain.values import ToolCall
 from sidecar.core.redaction.redactor import redactor_for
@@ -40,7 +41,7 @@ class Git(Arguments):
     args: str | list[str] = Field(description="Such as: diff HEAD~1 -- src")
 
 
-def git_tools(approvals: Approvals) -> list[Tool]:
+def git_tools(approvals: Approvals, read_config: ReadConfig) -> list[Tool]:
     async def look(call: ToolCall, arguments: Git) -> Output:
         try:
             words = system.words_of(arguments.args) if isinstance(arguments.args, str) else arguments.args
@@ -56,7 +57,7 @@ def git_tools(approvals: Approvals) -> list[Tool]:
             raise ToolFailed("The project is not in a git repository.")
         await asyncio.to_thread(_require_readable, approvals, top, rest)
         if approvals.guard.copy and approvals.guard.copy.is_confined:
-            run = partial(_in_sandbox, approvals.guard.copy)
+            run = partial(_in_sandbox, read_config(), approvals.guard.copy)
         else:
             run = partial(_directly, approvals.guard.root)
         for word in rest if hides_files(approvals) else ():
@@ -85,12 +86,12 @@ async def _directly(folder: Path, words: list[str]) -> tuple[int, str]:
         raise ToolFailed(_TOO_SLOW) from error
 
 
-async def _in_sandbox(copy: "Copy", words: list[str]) -> tuple[int, str]:
+async def _in_sandbox(config: Config, copy: "Copy", words: list[str]) -> tuple[int, str]:
     """A copy's `.git` is its commands' own, and can make git run any program."""
     from sidecar.core.workspace.copy.throwaway import run_script
 
     command = shlex.join(["git", *_options([]), *words])
-    result = await run_script(copy, command, SECONDS, redactor_for(copy.project))
+    result = await run_script(config.settings, copy, command, SECONDS, redactor_for(config, copy.project))
     if result.timed_out:
         raise ToolFailed(_TOO_SLOW)
     return result.exit_code, result.output

@@ -15,7 +15,7 @@ PATIENCE_SECONDS = 1.8  # With the work around it, servers hold up the first req
 
 async def mcp_tools(journal: Journal, approvals: Approvals, cleanup: AsyncExitStack) -> list[Tool]:
     deadline = time.monotonic() + PATIENCE_SECONDS
-    servers, notices = find_servers(journal.id, journal.fork)
+    servers, notices = find_servers(journal.read_config().settings, journal.id, journal.fork)
     for notice in notices:
         await journal.notice(notice, in_fold=isinstance(notice, Withheld))
         if isinstance(notice, Withheld) and journal.settings is journal.fork:

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from contextlib import AsyncExitStack, closing, suppress
 from pathlib import Path
 
+from sidecar.core.config.settings import Settings
 from sidecar.core.domain.text import one_line
 from sidecar.core.runtime.copy_changes import CopyTracker
 from sidecar.core.runtime.journal import Journal
@@ -57,6 +58,10 @@ class Terminal(ABC):
     @property
     def is_confined(self) -> bool:
         return not self._unconfined
+
+    @property
+    def _settings(self) -> Settings:
+        return self._journal.read_config().settings
 
     @property
     def _has_background(self) -> bool:
@@ -130,7 +135,7 @@ class ProjectTerminal(Terminal):
         remarks = await self._tell_of_new_files() if self._has_background else []
         async with self._tracker.watching(call_id):
             too_large = self._tracker.too_large()
-            policy = await asyncio.to_thread(self._sandbox.policy, too_large) if self._sandbox else None
+            policy = await asyncio.to_thread(self._sandbox.policy, self._settings, too_large) if self._sandbox else None
             self._tracker.can_write = policy.can_write if policy else None
             shell = await self._shell(policy)
             self._tracker.start_clock()
@@ -149,7 +154,8 @@ class ProjectTerminal(Terminal):
         return result, remarks
 
     async def _start(self, policy: SandboxPolicy | None) -> Shell:
-        variables = shell_variables(self._journal.redact) | {"TMPDIR": str(self._guard.make_temporary())}
+        variables = shell_variables(self._settings, self._journal.redact)
+        variables["TMPDIR"] = str(self._guard.make_temporary())
         return await Shell.start(confining(policy) if policy else [], self._journal.workdir, variables)
 
     async def _tell_of_new_files(self, *, by_command: bool = False) -> list[str]:
@@ -174,7 +180,7 @@ class CopyTerminal(Terminal):
         copy = self._journal.copy
         assert copy
         remarks = [] if self._shells else await self._tell(doubt_about(copy))
-        policy = None if self._unconfined else await asyncio.to_thread(copy_policy, copy)
+        policy = None if self._unconfined else await asyncio.to_thread(copy_policy, self._settings, copy)
         async with self._tracker.watching(call_id):
             result = await (await self._shell(policy)).run(in_copy_terms(copy, command), seconds)
             self._journal.has_background = self._has_background
@@ -182,7 +188,7 @@ class CopyTerminal(Terminal):
 
     async def _start(self, policy: SandboxPolicy | None) -> Shell:
         assert self._journal.copy
-        return await start_shell(self._journal.copy, self._journal.redact, self._guard.make_temporary())
+        return await start_shell(self._settings, self._journal.copy, self._journal.redact, self._guard.make_temporary())
 
     async def _close(self) -> None:
         await super()._close()

@@ -39,7 +39,7 @@ def own_tools(
         *read_tools(journal, approvals),
         *edit_tools(FileChanger(journal, approvals), journal.redact, journal.settings.model),
         *search_tools(approvals, journal.redact),
-        *git_tools(approvals),
+        *git_tools(approvals, journal.read_config),
         *recall_tools(journal, approvals),
         *shell_tools(journal, approvals, cleanup),
         *fetch_tools(approvals),

@@ -9,7 +9,8 @@ from sidecar.core.workspace.environment import clean_environment, withheld_names
 class WithheldVariables:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self._untold, self._of_models = withheld_names(clean_environment(journal.redact))
+        settings = journal.read_config().settings
+        self._untold, self._of_models = withheld_names(settings, clean_environment(settings, journal.redact))
 
     async def remarks(self, command: str, output: str) -> list[str]:
         """Each name is told once. Everyone has a provider's key, so that is told only when a command speaks of it."""

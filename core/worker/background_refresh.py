@@ -3,12 +3,15 @@
 import logging
 import threading
 
+from sidecar.core.config.user_config import ReadConfig
+
 DELAY_SECONDS = 3
 GRACE_SECONDS = 0.5
 
 
 class BackgroundRefresh:
-    def __init__(self) -> None:
+    def __init__(self, read_config: ReadConfig) -> None:
+        self._read_config = read_config
         self._due = threading.Event()
         self._thread = threading.Thread(target=self._do, daemon=True)
         self._thread.start()
@@ -24,7 +27,7 @@ class BackgroundRefresh:
             from sidecar.core.hosts.updates import check_for_update
             from sidecar.core.models.catalogue import refresh_catalogue
 
-            refresh_catalogue()
+            refresh_catalogue(self._read_config())
             check_for_update()
         except Exception:
             logging.getLogger("sidecar.worker").warning("A background look-up failed", exc_info=True)

@@ -6,6 +6,7 @@ from typing import Any
 from sidecar.core.agents.in_copy import with_copy
 from sidecar.core.agents.instructions import instructions_for, may_write
 from sidecar.core.agents.rules import fitted
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.ids import blob_id
@@ -23,8 +24,8 @@ MOST_SUBAGENTS = 16  # Of one session, over its life.
 MOST_AT_ONCE = 8
 
 
-def with_instructions(fork: e.Forked, redact: Redactor) -> tuple[e.Forked, bytes]:
-    fork = fork.model_copy(update={"rules": fitted(fork.rules, describe_model(fork.model).window, redact)})
+def with_instructions(config: Config, fork: e.Forked, redact: Redactor) -> tuple[e.Forked, bytes]:
+    fork = fork.model_copy(update={"rules": fitted(fork.rules, describe_model(config, fork.model).window, redact)})
     instructions = instructions_for(fork, redact)
     return fork.model_copy(update={"instructions": blob_id(instructions)}), instructions
 
@@ -39,7 +40,9 @@ def require_room_for_subagent(store: Store, parent_id: str) -> None:
         raise Refused(f"Subagents go only {MOST_DEPTH} deep. Do this work in the session itself.")
 
 
-def fork_child(parent: Writer, child_id: str, redact: Redactor, checks_for: str | None = None, **own: Any) -> None:
+def fork_child(
+    config: Config, parent: Writer, child_id: str, redact: Redactor, checks_for: str | None = None, **own: Any
+) -> None:
     """Start a child that is like its parent in all but `own`. Whoever will run it already holds its lock."""
     records = parent.records()
     terms = settings_of(records)
@@ -61,11 +64,13 @@ def fork_child(parent: Writer, child_id: str, redact: Redactor, checks_for: str 
         "members": (),
     }
     fork = fork_of(records).model_copy(update=inherited | own)
-    fork = fork.model_copy(update={"engine": engine_for(fork.model, fork.engine)})
+    fork = fork.model_copy(update={"engine": engine_for(config.settings, fork.model, fork.engine)})
     if "isolation" not in own:
         source = Copy.load(home_of(fork.isolation)) if fork.isolation else None
-        fork = with_copy(fork, child_id, isolate=fork.role == "member" and may_write(fork.agent), source=source)
-    fork, instructions = with_instructions(fork, redact)
+        fork = with_copy(
+            config.settings, fork, child_id, isolate=fork.role == "member" and may_write(fork.agent), source=source
+        )
+    fork, instructions = with_instructions(config, fork, redact)
     save_named_servers(child_id, named_servers(parent.session.id))
     parent.other(child_id).append(fork, blobs=[instructions])
     parent.append(

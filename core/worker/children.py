@@ -32,19 +32,21 @@ class Children:
 
     async def start(self, child_id: str | None = None, *, tells_parent: bool = False, **own: Any) -> str:
         """Start a child that is like this session in all but `own`."""
-        chosen = child_id or new_session_id()
-        await self._launch(chosen, lambda writer: fork_child(writer, chosen, self._journal.redact, **own), tells_parent)
+        chosen, config = child_id or new_session_id(), self._journal.read_config()
+        await self._launch(
+            chosen, lambda writer: fork_child(config, writer, chosen, self._journal.redact, **own), tells_parent
+        )
         return chosen
 
     async def run_subagent(self, child_id: str, agent: Agent, prompt: str) -> None:
-        journal = self._journal
+        journal, config = self._journal, self._journal.read_config()
         require_room_for_subagent(journal.store, journal.id)
         try:
             await self.start(
                 child_id,
                 role="subagent",
                 agent=agent,
-                model=route_on(agent.model, journal.fork.engine).name if agent.model else journal.session.model,
+                model=route_on(config, agent.model, journal.fork.engine).name if agent.model else journal.session.model,
                 briefing=prompt,
                 context=Context(parent=journal.parent),
                 attachments=(),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
+from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.domain.values import EndStatus
 from sidecar.core.domain.wording import Aside, Message, Option
 from sidecar.core.projections.spending import Spending
@@ -16,17 +17,19 @@ class WorkerContext:
     def __init__(
         self,
         store: Store,
+        read_config: ReadConfig,
         root_id: str,
         redact: Redactor,
         run: Callable[["WorkerContext", Journal], Coroutine[Any, Any, None]],
     ) -> None:
         self.store, self.redact, self._run = store, redact, run
+        self._read_config = read_config
         self._thread = ThreadPoolExecutor(1, "store")
         self._spending: list[Spending] = []
         self.root = self.open(root_id)
 
     def open(self, session_id: str) -> Journal:
-        journal = Journal(self.store, self.store.records(session_id), self.redact, self._thread)
+        journal = Journal(self.store, self.store.records(session_id), self._read_config, self.redact, self._thread)
         self._spending.append(journal.watch(Spending()))
         return journal
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from sidecar.core.agents.instructions import prompt
 from sidecar.core.agents.permissions import read_only
+from sidecar.core.config.user_config import Config
 from sidecar.core.context.limits import clip
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
@@ -143,15 +144,16 @@ def _task(journal: Journal) -> str:
 
 
 async def _task_for_checkers(journal: Journal, council: Council) -> str:
-    return "\n\n".join([_task(journal), *await asyncio.to_thread(_work_in_copies, journal.store, council)])
+    work = await asyncio.to_thread(_work_in_copies, journal.store, journal.read_config(), council)
+    return "\n\n".join([_task(journal), *work])
 
 
-def _work_in_copies(store: Store, council: Council) -> list[str]:
+def _work_in_copies(store: Store, config: Config, council: Council) -> list[str]:
     """A checker reads the project, which lacks what the members did to their copies."""
     findings, told = council.findings(), []
     for member in council.members.values():
         numbers = [str(finding.number) for finding in findings if finding.author is member]
         if numbers and member.ended and member.ended.files:
-            patch = clip(read_diff(store, member.id), PATCHES_CHARS // len(council.members))
+            patch = clip(read_diff(store, config, member.id), PATCHES_CHARS // len(council.members))
             told.append(prompt("copy", numbers=", ".join(numbers), patch=patch))
     return sorted(told)

@@ -35,7 +35,8 @@ class _EngineOfTheModel:
 
     async def step(self, *, summing_up: bool) -> ModelReplied | None:
         while (model := self._journal.session.model) != self._model:
-            if (name := engine_for(model, self._journal.fork.engine)) != self._name:
+            name = engine_for(self._journal.read_config().settings, model, self._journal.fork.engine)
+            if name != self._name:
                 self._name = self._model = ""
                 await self._engine_cleanup.aclose()
                 self._engine, self._name = await self._open(name), name
@@ -45,7 +46,7 @@ class _EngineOfTheModel:
 
     async def _open(self, name: str) -> Engine:
         journal = self._journal
-        toolbox = None if has_own_tools(name) else await self._open_toolbox()
+        toolbox = None if has_own_tools(journal.read_config().settings, name) else await self._open_toolbox()
         cleanup = self._engine_cleanup = await self._cleanup.enter_async_context(AsyncExitStack())
         if toolbox and name == BUILTIN:
             engine = BuiltinEngine(journal, self._live, cleanup, toolbox)

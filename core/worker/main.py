@@ -21,19 +21,22 @@ def main(session_id: str) -> None:
         import logging
 
         import sidecar.core.engines.builtin.client  # noqa: F401
+        from sidecar.core.config.reading import WatchedConfig
         from sidecar.core.runtime.logs import set_up_logging
+        from sidecar.core.store.store import open_store
         from sidecar.core.system.paths import session_dir
         from sidecar.core.worker.background_refresh import BackgroundRefresh
         from sidecar.core.worker.runner import run_tree
 
         sys.stdin.read()  # It closes when the launcher has logged the start, or has died.
-        set_up_logging(session_dir(session_id) / "worker.log")
+        read_config = WatchedConfig().current
+        set_up_logging(read_config, session_dir(session_id) / "worker.log")
         gc.freeze()
         gc.set_threshold(200_000)
         gc.enable()
-        refresh = BackgroundRefresh()
+        refresh = BackgroundRefresh(read_config)
         try:
-            asyncio.new_event_loop().run_until_complete(run_tree(session_id))
+            asyncio.new_event_loop().run_until_complete(run_tree(open_store(), read_config, session_id))
         except Exception:
             logging.getLogger("sidecar.worker").exception("The worker failed")
     refresh.finish()

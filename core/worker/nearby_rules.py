@@ -35,7 +35,8 @@ class NearbyRules:
         journal = self._journal
         known = {file.path for file in rules_sent(journal.records)}
         if found := [file for file in self._finder.for_files(paths) if file.path not in known]:
-            files = fitted(found, describe_model(journal.session.model).window // 2, journal.redact)
+            window = describe_model(journal.read_config(), journal.session.model).window
+            files = fitted(found, window // 2, journal.redact)
             text = f"These rules cover files that you have opened.\n\n{rules_text(files)}"
             journal.log_now(e.MessageSent(text=text, kind="note", rules=files))
         if notices := self._finder.notices:

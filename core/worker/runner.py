@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.wording import Aside, Message
@@ -21,7 +22,7 @@ from sidecar.core.runtime.journal import Journal
 from sidecar.core.runtime.tasks import first
 from sidecar.core.runtime.tracking.observer import Observer
 from sidecar.core.store.locks import is_held, window_lock
-from sidecar.core.store.store import open_store
+from sidecar.core.store.store import Store
 from sidecar.core.store.writer import Writer
 from sidecar.core.worker.agent_loop import AgentLoop
 from sidecar.core.worker.children import Children
@@ -38,11 +39,11 @@ FOLD_GRACE_SECONDS = 180
 logger = logging.getLogger("sidecar.worker")
 
 
-async def run_tree(session_id: str) -> None:
-    store = open_store()
+async def run_tree(store: Store, read_config: ReadConfig, session_id: str) -> None:
     session = store.session(session_id)
     if session.running and session.pid == os.getpid():
-        worker = WorkerContext(store, session_id, redactor_for(Path(session.project)), _run_session)
+        redact = redactor_for(read_config(), Path(session.project))
+        worker = WorkerContext(store, read_config, session_id, redact, _run_session)
         await worker.run(worker.root)
 
 

@@ -28,7 +28,7 @@ async def start_synthesis(journal: Journal, children: Children, council: Council
     if answers.synthesis and answers.synthesis.text:
         return
     model = max(finished, key=lambda member: member.has_checked).model
-    share = min(MOST_CHARS, describe_model(model).window) // (len(answers.members) + 1)
+    share = min(MOST_CHARS, describe_model(journal.read_config(), model).window) // (len(answers.members) + 1)
     numbers = {each.label: each.number for each in answers.members}
     reports = [clip("\n".join(_report(council, each, numbers)), share) for each in answers.members if each.text]
     try:

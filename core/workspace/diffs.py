@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain import events as e
 from sidecar.core.domain.text import one_line
 from sidecar.core.domain.values import Change
@@ -42,21 +43,21 @@ def is_withheld(event: e.FileChanged) -> bool:
     return event.by == "shell" and (event.category != "source" or _is_env_file(event.change))
 
 
-def redactor_of_changes(store: Store, session_id: str, project: Path) -> Redactor:
+def redactor_of_changes(store: Store, config: Config, session_id: str, project: Path) -> Redactor:
     """It also knows the values in the `.env` files that the session has replaced or removed."""
     changes = (change for record in file_records(store, session_id) for change in record.event.file_changes())
     versions = {blob for change in changes if _is_env_file(change) for blob in (change.before, change.after) if blob}
-    return redactor_for(project, map(store.blob, versions))
+    return redactor_for(config, project, map(store.blob, versions))
 
 
 def _is_env_file(change: Change) -> bool:
     return is_env_file(change.path.rpartition("/")[2].lower())
 
 
-def file_patches(store: Store, prefix: str) -> list[FilePatch]:
+def file_patches(store: Store, config: Config, prefix: str) -> list[FilePatch]:
     session = store.session(prefix)
     project = Path(session.project)
-    redact = redactor_of_changes(store, session.id, project)
+    redact = redactor_of_changes(store, config, session.id, project)
     below_top = project.relative_to(repository_root(project) or project)  # Git counts a patch's paths from there.
     files = sorted(_files(file_records(store, session.id)), key=lambda file: file.path)
     patches = ((file, _patch(store, file, below_top, redact)) for file in files)
@@ -116,9 +117,9 @@ def _own_part(store: Store, changes: list[Change]) -> Move:
     return whole._replace(before=state)
 
 
-def read_diff(store: Store, prefix: str) -> str:
+def read_diff(store: Store, config: Config, prefix: str) -> str:
     """`git apply` passes over the lines before the first file, which name what is in doubt or will not apply."""
-    patches, notes = file_patches(store, prefix), []
+    patches, notes = file_patches(store, config, prefix), []
     for patch in patches:
         if patch.doubtful:
             notes.append(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from sidecar.core.config.settings import load_settings
+from sidecar.core.config.settings import Settings
 from sidecar.core.redaction.secret_names import is_secret_name
 
 _CLAUDES = ("CLAUDE", "ANTHROPIC_")
@@ -15,10 +15,10 @@ _ESSENTIAL = ("PATH", "HOME")
 _SYSTEM_FOLDERS = ("/usr/bin", "/bin", "/usr/local/bin", "/opt/homebrew/bin", "/run/current-system/sw/bin")
 
 
-def clean_environment(redact: Callable[[str], str]) -> dict[str, str]:
+def clean_environment(settings: Settings, redact: Callable[[str], str]) -> dict[str, str]:
     """Ours, without providers' keys and addresses, Claude's variables and any secret, save those in `passEnv`."""
-    passed = {name.upper() for name in (*load_settings().pass_env, *_ESSENTIAL)}
-    providers = _provider_variables()
+    passed = {name.upper() for name in (*settings.pass_env, *_ESSENTIAL)}
+    providers = settings.provider_variables()
 
     def is_private(name: str, value: str) -> bool:
         if name.upper() in passed:
@@ -29,16 +29,12 @@ def clean_environment(redact: Callable[[str], str]) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not is_private(name, value)}
 
 
-def withheld_names(environment: dict[str, str]) -> tuple[list[str], list[str]]:
+def withheld_names(settings: Settings, environment: dict[str, str]) -> tuple[list[str], list[str]]:
     """Our variables that `environment` lacks: those that may be the project's, and those of models' providers."""
-    providers = _provider_variables()
+    providers = settings.provider_variables()
     names = [name for name in sorted(os.environ) if name not in environment and not _GIT_SETTING.fullmatch(name)]
     of_models = [name for name in names if name in providers or name.upper().startswith(_CLAUDES)]
     return [name for name in names if name not in of_models], of_models
-
-
-def _provider_variables() -> set[str | None]:
-    return {name for row in load_settings().all_providers().values() for name in (*row.key_names, row.address_name)}
 
 
 def trusted_path(project: Path | None = None) -> str:

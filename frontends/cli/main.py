@@ -93,9 +93,9 @@ def _root(
 ) -> None:
     """Fork a Claude conversation to another model, let it work, and fold the result back."""
     if os.environ.get("LOG_LEVEL"):
-        from sidecar.core.runtime.logs import set_up_logging
+        from sidecar.frontends.cli.connection import sidecar
 
-        set_up_logging()
+        sidecar().set_up_logging()
 
 
 def _only_listed() -> None: ...

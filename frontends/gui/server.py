@@ -16,8 +16,8 @@ from starlette.responses import JSONResponse, PlainTextResponse, RedirectRespons
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from sidecar.core.api import Sidecar
 from sidecar.core.domain.errors import Refused
-from sidecar.core.runtime.logs import set_up_logging
 from sidecar.core.system.paths import data_dir
 from sidecar.frontends.gui.calls import api_routes
 from sidecar.frontends.gui.guard import RequestGuard
@@ -28,7 +28,7 @@ logger = logging.getLogger("sidecar.window")
 
 
 def serve(listener: socket.socket, window: Window) -> None:
-    set_up_logging(data_dir() / "window.log")
+    Sidecar(actor="gui").set_up_logging(data_dir() / "window.log")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: setattr(window, "closed", True))
     config = uvicorn.Config(

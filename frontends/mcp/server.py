@@ -18,7 +18,6 @@ from mcp.server.stdio import stdio_server
 from sidecar.core.api import Sidecar
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.text import one_line
-from sidecar.core.runtime.logs import set_up_logging
 from sidecar.core.version import VERSION
 from sidecar.frontends.mcp.arguments import ProjectInput, parse
 from sidecar.frontends.mcp.caller import McpCaller
@@ -31,7 +30,7 @@ ROOTS_SECONDS = 2
 
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # How Claude Code ends its servers. There is nothing to save.
-    set_up_logging()
+    Sidecar(actor="mcp").set_up_logging()
     anyio.run(_serve)
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from sidecar.core.config.keys import save_variables
+from sidecar.core.config.editing import save_variables
 from sidecar.core.system.paths import config_file
 
 

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 from sidecar.core.agents.in_copy import with_copy
 from sidecar.core.agents.permissions import built_in_agent
+from sidecar.core.config.reading import read_config
 from sidecar.core.domain import events as e
 from sidecar.core.domain.ids import blob_id
 from sidecar.core.domain.values import ToolCall
@@ -40,12 +41,12 @@ def tool_call(name, **arguments):
 @asynccontextmanager
 async def running(project, agent="build", *, isolate=False, **fields):
     """The session ends `complete` on the way out."""
-    store, session_id, redact = open_store(), secrets.token_hex(4), redactor_for(project)
+    store, session_id, redact = open_store(), secrets.token_hex(4), redactor_for(read_config(), project)
     with holding(session_id), ThreadPoolExecutor(1) as thread:
         with store.writing(session_id, "cli", redact) as writer:
-            fork = with_copy(forked(project, agent, **fields), session_id, isolate=isolate)
+            fork = with_copy(read_config().settings, forked(project, agent, **fields), session_id, isolate=isolate)
             writer.append(fork, blobs=[INSTRUCTIONS])
-        journal = Journal(store, store.records(session_id), redact, thread)
+        journal = Journal(store, store.records(session_id), read_config, redact, thread)
         run = SimpleNamespace(journal=journal, approvals=Approvals(journal), cleanup=AsyncExitStack())
         follower = asyncio.create_task(run.journal.follow())
         try:

@@ -22,9 +22,9 @@ _IN_FOLDER = (
 
 async def servers_to_hand_on(journal: Journal, route: Route, transports: Document) -> list[McpServer]:
     """The protocol does not say which of a server's tools only read, so all count as writing."""
-    servers, notices = find_servers(journal.id, journal.fork)
+    servers, notices = find_servers(journal.read_config().settings, journal.id, journal.fork)
     given: list[McpServer] = []
-    blanks = dict.fromkeys([*withheld_variables(), *filter(None, [route.key_name])], "")
+    blanks = dict.fromkeys([*withheld_variables(journal.read_config()), *filter(None, [route.key_name])], "")
     for server in servers:
         entry, kind = server.entry, server.entry["type"]
         if not offers(journal.settings.agent, "mcp_write") or (

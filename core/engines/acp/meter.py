@@ -66,4 +66,4 @@ class AcpMeter:
         return sum(event.usage.cost or 0 for event in own if isinstance(event, e.ModelReplied))
 
     def _cost(self, *tokens: int) -> float | None:
-        return cost_of(self._route(), None, *tokens)
+        return cost_of(self._journal.read_config().settings, self._route(), None, *tokens)

@@ -56,7 +56,8 @@ def opencode_environment(
     own = str([config for config in theirs if not any(config is other for other in projects)])
     key_file = make_private(session_dir(journal.id)) / "engine.key"
     provider = _provider(route, theirs, key_file, pinned=any(_may_redirect(config, route) for config in projects))
-    unused = {name for name in (*withheld_variables(), route.key_name) if f"{{env:{name}}}" not in own}
+    withheld = withheld_variables(journal.read_config())
+    unused = {name for name in (*withheld, route.key_name) if f"{{env:{name}}}" not in own}
     if route.key and "options" not in provider:
         unused.discard(route.key_name)  # The user's own settings for this provider may count on it.
     config = json.dumps(_merged(inline, _config(journal, route, provider, theirs, prompt)), ensure_ascii=False)

@@ -76,9 +76,7 @@ class AcpSession(OutsideSession):
 
     async def use(self, route: Route, thinking: str) -> str:
         own = self._option("model").get("currentValue") or self._models.get("currentModelId")
-        if route.is_engines_choice and await self._set(
-            "model", *_names_of(usual := resolve_model(None, need_key=False))
-        ):
+        if route.is_engines_choice and await self._set("model", *_names_of(usual := self._default_route())):
             route = usual
         elif route.is_engines_choice:
             route = replace(route, model_id=re.sub(r"[^\w.:@/~-]+", "-", str(own))) if own else route
@@ -91,13 +89,16 @@ class AcpSession(OutsideSession):
     async def cancel_turn(self) -> None:
         await self.process.notify("session/cancel", _on_the_wire(schema.CancelNotification(session_id=self.id)))
 
+    def _default_route(self) -> Route:
+        return resolve_model(self.journal.read_config(), None, need_key=False)
+
     def _command(self) -> list[str]:
-        return engine_command(self.process.name)
+        return engine_command(self.journal.read_config().settings, self.process.name)
 
     @asynccontextmanager
     async def _environment(self) -> AsyncIterator[dict[str, str]]:
         """For as long as the engine takes to start."""
-        yield with_our_key(resolve_model(None, need_key=False) if self.route.is_engines_choice else self.route)
+        yield with_our_key(self._default_route() if self.route.is_engines_choice else self.route)
 
     async def _servers(self) -> list[McpServer]:
         return await servers_to_hand_on(self.journal, self.route, self._ability("mcpCapabilities"))

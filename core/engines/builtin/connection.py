@@ -14,7 +14,7 @@ from sidecar.core.engines.builtin.request import Feature, ProviderFault, Request
 from sidecar.core.engines.builtin.thinking import LEVELS
 from sidecar.core.models.catalogue import refresh_provider
 from sidecar.core.models.prices import cost_of
-from sidecar.core.models.routes import resolve_model, sources_stamp
+from sidecar.core.models.routes import catalogue_stamp, resolve_model
 from sidecar.core.runtime.journal import Journal
 
 
@@ -22,7 +22,7 @@ class Connection:
     def __init__(self, model: str, journal: Journal) -> None:
         """Raises Refused if the model cannot be reached with this worker's keys."""
         self._journal = journal
-        self.route = resolve_model(model)
+        self.route = resolve_model(journal.read_config(), model)
         self._stamp: object = None
         # This imports the wire. In a thread, it could deadlock with another session's import of the same SDK.
         self.client = self._new_client()
@@ -40,11 +40,12 @@ class Connection:
 
     async def refresh(self) -> None:
         """Take up a key that was corrected, or facts that have arrived, since the last request."""
-        if (stamp := sources_stamp(self.route)) == self._stamp:
+        config = self._journal.read_config()
+        if (stamp := (config, catalogue_stamp(self.route))) == self._stamp:
             return
         self._stamp = stamp
-        with suppress(Refused):  # A file that is half edited changes nothing.
-            if (route := resolve_model(self.route.name)) != self.route:
+        with suppress(Refused):  # A key or a provider that was taken out is still used.
+            if (route := resolve_model(config, self.route.name)) != self.route:
                 if route.key != self.route.key:  # The limits that were found may be the old account's.
                     self.window_found = self.max_tokens = None
                 self.route = route
@@ -54,7 +55,9 @@ class Connection:
     def replied(self) -> None:
         """A local server has now loaded the model, and can say with what window. A later `refresh` takes that up."""
         if self.route.quirks.details_api and not self._has_replied:
-            Thread(target=refresh_provider, args=(self.route.provider,), daemon=True).start()
+            Thread(
+                target=refresh_provider, args=(self._journal.read_config(), self.route.provider), daemon=True
+            ).start()
         self.failures, self._has_replied = 0, True
 
     def _new_client(self) -> ModelClient:
@@ -99,7 +102,7 @@ class Connection:
         if usage.cost is not None:
             return usage
         tokens = (usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens)
-        cost = cost_of(self.route, answered_by, *tokens)
+        cost = cost_of(self._journal.read_config().settings, self.route, answered_by, *tokens)
         if cost is None and not estimated:
             await self.tell_once(f"The price of {self.route.name} is unknown, so the cost cap cannot be enforced.")
         return usage.model_copy(update={"cost": cost})

@@ -155,7 +155,11 @@ class BuiltinEngine:
                     Message(fault.message, " That reply was set aside, and the request made to fit.")
                 )
             return True
-        if fault.kind == "unknown_model" and route.name == self._replaceable and (successor := next_route(route)):
+        if (
+            fault.kind == "unknown_model"
+            and route.name == self._replaceable
+            and (successor := next_route(self._journal.read_config(), route))
+        ):
             self._replaceable = successor.name
             await self._switch(successor.name, f"{route.name} is not available; using {successor.name}.")
             return True

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from sidecar.core.config.json_files import Document
+from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.domain.values import Usage
 from sidecar.core.models.prices import cost_of
 from sidecar.core.models.routes import Route, describe_model
@@ -12,8 +13,8 @@ _KINDS = ("inputTokens", "outputTokens", "cachedInputTokens", "cacheWriteInputTo
 
 
 class CodexMeter:
-    def __init__(self, route: Callable[[], Route]) -> None:
-        self._route = route
+    def __init__(self, read_config: ReadConfig, route: Callable[[], Route]) -> None:
+        self._read_config, self._route = read_config, route
         self.on_plan = False
         self._used: Counter[str] = Counter()
         self._logged: Counter[str] = Counter()
@@ -37,12 +38,16 @@ class CodexMeter:
             output_tokens=written,
             cache_read_tokens=cache_read,
             cache_write_tokens=cache_write,
-            cost=0 if is_free else cost_of(describe_model(f"openai/{self._route().model_id}"), None, *tokens),
+            cost=0 if is_free else self._cost(*tokens),
             plan_tokens=sent + written if self.on_plan else 0,
         )
 
     def settle(self, reported: Document, said: str) -> Usage:
         return self.so_far(said)
+
+    def _cost(self, *tokens: int) -> float | None:
+        config = self._read_config()
+        return cost_of(config.settings, describe_model(config, f"openai/{self._route().model_id}"), None, *tokens)
 
 
 def _counted(tokens: Document) -> Counter[str]:

@@ -40,7 +40,7 @@ class CodexSession(OutsideSession):
 
     def __init__(self, journal: Journal, route: Route, toolbox: Toolbox | None) -> None:
         super().__init__(CODEX, journal, route, toolbox)
-        self.meter = CodexMeter(lambda: self.route)
+        self.meter = CodexMeter(journal.read_config, lambda: self.route)
         self._own_model = ""
         self._levels: dict[str, list[str]] = {}  # Of thinking, by model.
         self._effort: str | None = None

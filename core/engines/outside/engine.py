@@ -89,7 +89,7 @@ class OutsideEngine:
         if self._session and self._session.process.alive and self._chosen == self._wanted():
             return self._session
         model, thinking = self._wanted()
-        route, session = describe_model(model), self._session
+        route, session = describe_model(self._journal.read_config(), model), self._session
         if not (session and self._chosen and session.process.alive and session.can_switch_to(route)):
             await self._disconnect()
             session = self._session = self._new_session(route)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sidecar.core.config.json_files import Document, names_in, read_json, table_in
-from sidecar.core.config.settings import load_settings
+from sidecar.core.config.settings import Settings
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.events import Forked
 from sidecar.core.domain.wording import Message, Option
@@ -36,10 +36,10 @@ class Withheld(str):
     """A notice that the model and the fold get too."""
 
 
-def find_servers(session_id: str, fork: Forked) -> tuple[list[Server], list[str]]:
+def find_servers(settings: Settings, session_id: str, fork: Forked) -> tuple[list[Server], list[str]]:
     """The servers, and a notice for each thing that had to be skipped."""
     try:
-        servers, notices = _find(session_id, fork)
+        servers, notices = _find(settings, session_id, fork)
         # No tool may be used while Claude's deny rules cannot be read.
         scopes = claude_settings(Path(fork.project)) if servers else []
     except Refused as error:
@@ -49,8 +49,8 @@ def find_servers(session_id: str, fork: Forked) -> tuple[list[Server], list[str]
     return [server for server in servers if server.name not in forbidden], notices
 
 
-def _find(session_id: str, fork: Forked) -> tuple[list[Server], list[str]]:
-    settings, notices = load_settings(), list[str]()
+def _find(settings: Settings, session_id: str, fork: Forked) -> tuple[list[Server], list[str]]:
+    notices = list[str]()
     entries, named = Document(), named_servers(session_id)
     if fork.mcp.inherit:
         named = dict(settings.mcp_servers) | named

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 from sidecar.core.system.paths import snapshot_dir
 
 if TYPE_CHECKING:
+    from sidecar.core.config.user_config import Config
     from sidecar.core.domain.session import Session
     from sidecar.core.store.store import Store
 
 
-def with_changes_recovered(store: Store, session: Session) -> Session:
+def with_changes_recovered(store: Store, config: Config, session: Session) -> Session:
     """Log what the commands of a session and its children had changed when their worker was killed."""
     if session.status in ("running", "complete"):
         return session
@@ -20,6 +21,6 @@ def with_changes_recovered(store: Store, session: Session) -> Session:
         if folders := list(pattern.parent.glob(pattern.name)):
             from sidecar.core.runtime.tracking.recovery import recover
 
-            recover(store, member.id, folders)
+            recover(store, config, member.id, folders)
             session = store.session(session.id)
     return session

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain import events as e
 from sidecar.core.projections.changes import FileFingerprints
 from sidecar.core.projections.run_end import child_ended
@@ -24,12 +25,13 @@ from sidecar.core.workspace.sandbox.in_place import remove_mount_points
 _LAST_WRITE_SECONDS = HEARTBEAT_SECONDS + 2  # How long after the last heartbeat a command may still have written.
 
 
-def recover(store: Store, session_id: str, folders: Sequence[Path]) -> None:
+def recover(store: Store, config: Config, session_id: str, folders: Sequence[Path]) -> None:
     with holding(f"{session_id}.recovery", patience=120) as is_ours:
         if not is_ours or is_held(session_id):
             return
         project = Path(store.session(session_id).project)
-        journal = Journal(store, store.records(session_id), redactor_for(project), ThreadPoolExecutor(1))
+        redact = redactor_for(config, project)
+        journal = Journal(store, store.records(session_id), lambda: config, redact, ThreadPoolExecutor(1))
         if not journal.workdir.is_dir():
             return  # Its disk may come back.
         for folder in folders:

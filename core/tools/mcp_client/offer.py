@@ -24,7 +24,7 @@ from sidecar.core.tools.mcp_client.connection import ServerConnection
 from sidecar.core.tools.mcp_client.notices import UnmatchedRules, skipped_line, withheld_line
 from sidecar.core.tools.mcp_client.pool import shared_pool
 from sidecar.core.tools.mcp_client.remote import RemoteTool
-from sidecar.core.tools.mcp_client.secrets import redactor_of
+from sidecar.core.tools.mcp_client.secrets import redactor_of, withheld_variables
 
 MOST_DIRECT_TOOLS = 20
 MOST_DIRECT_CHARS = 16_000
@@ -50,8 +50,8 @@ class CallByName(Arguments):
 async def offer_tools(
     journal: Journal, approvals: Approvals, cleanup: AsyncExitStack, servers: Sequence[Server], deadline: float
 ) -> list[Tool]:
-    folder = Path(journal.fork.servers_folder)
-    pool = await cleanup.enter_async_context(shared_pool(servers, folder, deadline, journal.files_ready))
+    folder, withheld = Path(journal.fork.servers_folder), withheld_variables(journal.read_config())
+    pool = await cleanup.enter_async_context(shared_pool(servers, folder, withheld, deadline, journal.files_ready))
     unmatched_rules = UnmatchedRules(journal, (server.name for server in servers))
     await unmatched_rules.report()
     offer = Offer(journal, approvals, pool.connections, unmatched_rules)

@@ -9,7 +9,6 @@ from pathlib import Path
 from sidecar.core.hosts.claude.inherited_servers import Server
 from sidecar.core.system.reaper import Reaper
 from sidecar.core.tools.mcp_client.connection import Ready, ServerConnection
-from sidecar.core.tools.mcp_client.secrets import withheld_variables
 
 CLOSE_SECONDS = 0.4
 
@@ -17,11 +16,12 @@ _pools: dict[str, "Pool"] = {}
 
 
 class Pool:
-    def __init__(self, servers: Sequence[Server], folder: Path, deadline: float, ready: Ready) -> None:
+    def __init__(
+        self, servers: Sequence[Server], folder: Path, withheld: set[str], deadline: float, ready: Ready
+    ) -> None:
         self.deadline = deadline  # A slow server holds up only the sessions that start with it.
         self.users = 0
         self._reaper = Reaper() if any(server.entry["type"] == "stdio" for server in servers) else None
-        withheld = withheld_variables()
         environment = {name: value for name, value in os.environ.items() if name not in withheld}
         environment |= {"CLAUDE_PROJECT_DIR": str(folder), **(self._reaper.mark if self._reaper else {})}
         self.connections = [ServerConnection(server, folder, environment, ready) for server in servers]
@@ -38,9 +38,11 @@ class Pool:
 
 
 @asynccontextmanager
-async def shared_pool(servers: Sequence[Server], folder: Path, deadline: float, ready: Ready) -> AsyncIterator[Pool]:
+async def shared_pool(
+    servers: Sequence[Server], folder: Path, withheld: set[str], deadline: float, ready: Ready
+) -> AsyncIterator[Pool]:
     key = repr((servers, folder))
-    pool = _pools[key] = _pools.get(key) or Pool(servers, folder, deadline, ready)
+    pool = _pools[key] = _pools.get(key) or Pool(servers, folder, withheld, deadline, ready)
     pool.users += 1
     try:
         yield pool

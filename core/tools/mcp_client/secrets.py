@@ -6,19 +6,16 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import parse_qsl
 
 from sidecar.core.config.keys import known_keys
-from sidecar.core.config.settings import load_settings
+from sidecar.core.config.user_config import Config
 from sidecar.core.hosts.claude.inherited_servers import Server
 from sidecar.core.redaction.redactor import Redactor
 from sidecar.core.redaction.secret_names import is_secret_name
 from sidecar.core.redaction.secret_values import is_distinctive, looks_generated
 
 
-def withheld_variables() -> set[str]:
+def withheld_variables(config: Config) -> set[str]:
     """Claude hands a server its whole environment, and servers count on that. Ours lacks only models' keys."""
-    keys = known_keys()
-    providers = {
-        name for row in load_settings().all_providers().values() for name in (*row.key_names, row.address_name)
-    }
+    keys, providers = known_keys(config.settings, config.keys), config.settings.provider_variables()
     return {
         name
         for name, value in os.environ.items()

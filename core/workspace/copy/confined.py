@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from sidecar.core.config.settings import Settings
 from sidecar.core.domain.errors import Refused
 from sidecar.core.hosts.claude.permissions import Permissions
 from sidecar.core.system.paths import make_private
@@ -27,12 +28,14 @@ _OFFLINE = {"CARGO_NET_OFFLINE": "true", "UV_OFFLINE": "1", "npm_config_offline"
 _CACHE_VARIABLES = ("XDG_CACHE_HOME", "GOCACHE", "UV_CACHE_DIR", "npm_config_cache")
 
 
-async def start_shell(copy: Copy, redact: Callable[[str], str], temporary: Path | None = None) -> Shell:
+async def start_shell(
+    settings: Settings, copy: Copy, redact: Callable[[str], str], temporary: Path | None = None
+) -> Shell:
     """`temporary` is the folder that a session's commands share with its file tools."""
 
     async def start(*, overlays: bool) -> Shell:
-        policy = await asyncio.to_thread(copy_policy, copy, overlays=overlays) if copy.is_confined else None
-        variables = _variables(copy, shell_variables(redact), policy)
+        policy = await asyncio.to_thread(copy_policy, settings, copy, overlays=overlays) if copy.is_confined else None
+        variables = _variables(copy, shell_variables(settings, redact), policy)
         if temporary:
             variables["TMPDIR"] = str(temporary)
             if policy and copy.throwaway:
@@ -54,20 +57,22 @@ def in_copy_terms(copy: Copy, command: str) -> str:
     return pointed
 
 
-def copy_policy(copy: Copy, *, overlays: bool = True) -> SandboxPolicy:
+def copy_policy(settings: Settings, copy: Copy, *, overlays: bool = True) -> SandboxPolicy:
     """All of the copy takes writes, its `.git` too. Nothing of the original does."""
 
     def overlay_or(other: Access, place: Path) -> Access:
         return "overlay" if overlays and can_overlay(place) else other
 
     if copy.throwaway:
-        policy = machine_policy(copy.folder, temporary="fresh" if copy.is_mounted else "read", caches="overlay")
+        policy = machine_policy(
+            settings, copy.folder, temporary="fresh" if copy.is_mounted else "read", caches="overlay"
+        )
         policy.network = False
         for place, access in policy.rules.items():
             if access in ("fresh", "overlay"):
                 policy.rules[place] = overlay_or("fresh" if access == "fresh" else "read", place)
     else:
-        policy = machine_policy(copy.folder)
+        policy = machine_policy(settings, copy.folder)
     guard_own_code(policy, copy.original)
     restrict(policy, read_only=[*git_places(copy.original), *map(Path, copy.repositories.values())])
     elsewhere = Survey(None, Permissions(copy.project)).look()

@@ -1,9 +1,9 @@
 """Trying a script in a copy that is thrown away.
 
     async with throwaway_copy(project, session_id) as subject:
-        await run_script(subject, "git checkout -q HEAD~1", 60, redact)
+        await run_script(settings, subject, "git checkout -q HEAD~1", 60, redact)
         async with throwaway_copy(subject, session_id) as trial:  # A copy of a copy.
-            result = await run_script(trial, "pytest -x", 60, redact)
+            result = await run_script(settings, trial, "pytest -x", 60, redact)
 
 Files may be read and changed below `copy.folder`. Git must run on a copy only through `run_script`.
 `doubt_about(copy)` says whether a script is sure to run the copy's code.
@@ -16,6 +16,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+from sidecar.core.config.settings import Settings
 from sidecar.core.store.locks import holding
 from sidecar.core.system.paths import lock_file, session_dir
 from sidecar.core.workspace.copy.confined import doubt_about, in_copy_terms, start_shell
@@ -49,12 +50,14 @@ async def throwaway_copy(source: Path | Copy, session_id: str, *, sandbox: bool 
             await asyncio.shield(asyncio.to_thread(_remove, home))
 
 
-async def run_script(copy: Copy, script: str, seconds: float, redact: Callable[[str], str]) -> CommandResult:
+async def run_script(
+    settings: Settings, copy: Copy, script: str, seconds: float, redact: Callable[[str], str]
+) -> CommandResult:
     """Run it in the project's counterpart, and end all that it started.
 
     `redact` only picks the variables to withhold: the output is not redacted.
     """
-    shell = await start_shell(copy, redact)
+    shell = await start_shell(settings, copy, redact)
     try:
         return await shell.run(in_copy_terms(copy, script), seconds)
     finally:

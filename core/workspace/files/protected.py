@@ -4,7 +4,6 @@ import os
 import re
 from pathlib import Path
 
-from sidecar.core.config.keys import opencode_keys_file
 from sidecar.core.system import paths, system
 
 # What makes Claude, Codex, Gemini CLI, OpenCode or Sidecar run commands. A sandbox guards each folder as a whole.
@@ -75,7 +74,7 @@ def private_places() -> list[Path]:
         home / ".claude",
         *home.glob(".claude.json*"),
         *system.desktop_dirs(),
-        opencode_keys_file().parent,
+        paths.opencode_keys_file().parent,
         *(home / name for name in f"{_CREDENTIALS} {_HISTORIES} {_BROWSERS}".split()),
         *(folder / name for folder in _settings_folders(home) for name in _PROGRAMS),
         *(home / _MACOS_SETTINGS / name for name in _MACOS_PROGRAMS),

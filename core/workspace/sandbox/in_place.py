@@ -6,6 +6,7 @@ from contextlib import ExitStack, suppress
 from itertools import islice
 from pathlib import Path
 
+from sidecar.core.config.settings import Settings
 from sidecar.core.hosts.claude.permissions import Permissions
 from sidecar.core.system import system
 from sidecar.core.system.paths import repository_root
@@ -30,10 +31,10 @@ class ProjectSandbox:
         self._own_repositories: set[Path] = set()  # Made by the session's commands, which may go on using them.
         self.withheld: list[Path] = []  # What Claude's rules keep commands from reading.
 
-    def policy(self, too_large: Iterable[Path] = ()) -> SandboxPolicy:
+    def policy(self, settings: Settings, too_large: Iterable[Path] = ()) -> SandboxPolicy:
         """For the files as they are now. What is `too_large` to keep can only be read, unless the user chose it."""
         self._hold_mount_points()
-        policy, found = project_policy(self._project), self._survey.look()
+        policy, found = project_policy(settings, self._project), self._survey.look()
         self._known = self._sensitive(found)
         if found["unreadable"] != self.withheld:
             self.withheld = found["unreadable"]
@@ -52,7 +53,7 @@ class ProjectSandbox:
         else:  # Seatbelt can deny what does not exist yet.
             places = (self._project / name for name in (*PROTECTED_FOLDERS, *PROTECTED_FILES, ".git"))
             policy.rules |= {place: "read" for place in places if not os.path.lexists(place)}
-        opened = real(chosen_folders())
+        opened = real(chosen_folders(settings))
         unkept = (place for place in too_large if not any(place.is_relative_to(folder) for folder in opened))
         policy.movable = set(islice(filter(policy.can_write, unkept), MOST_READ_ONLY))
         policy.rules |= dict.fromkeys(policy.movable, "read")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from sidecar.core.config.settings import load_settings
+from sidecar.core.config.settings import Settings
 from sidecar.core.system import paths, system
 from sidecar.core.workspace.files.protected import private_places
 from sidecar.core.workspace.sandbox.policy import Access, SandboxPolicy
@@ -19,9 +19,9 @@ _CACHES = (
 )
 
 
-def project_policy(project: Path) -> SandboxPolicy:
+def project_policy(settings: Settings, project: Path) -> SandboxPolicy:
     """The project takes writes, and the rest of its repository does not. `restrict` guards what is inside it."""
-    policy = machine_policy(project)
+    policy = machine_policy(settings, project)
     if (top := paths.repository_root(project)) and policy.can_write(top):
         policy.rules[top] = "read"
     policy.rules[project] = "write"
@@ -33,14 +33,16 @@ def project_policy(project: Path) -> SandboxPolicy:
     return policy
 
 
-def machine_policy(folder: Path, *, temporary: Access = "write", caches: Access = "write") -> SandboxPolicy:
+def machine_policy(
+    settings: Settings, folder: Path, *, temporary: Access = "write", caches: Access = "write"
+) -> SandboxPolicy:
     """`caches` goes for the folders in `sandboxWritable` too."""
     home, lasting = Path.home().resolve(), caches == "write"
     rules = dict.fromkeys(real(_temporary_folders()), temporary)
     rules |= dict.fromkeys(real(_cache_folders(home, create=lasting)), caches)
     rules[home] = "read"
-    rules |= dict.fromkeys(real(chosen_folders(create=lasting)), caches)
-    rules |= dict.fromkeys(real([*private_places(), *_other_secrets(home)]), "hidden")
+    rules |= dict.fromkeys(real(chosen_folders(settings, create=lasting)), caches)
+    rules |= dict.fromkeys(real([*private_places(), *_other_secrets(settings, home)]), "hidden")
     return SandboxPolicy(folder, rules)
 
 
@@ -77,9 +79,9 @@ def real(places: Iterable[Path]) -> list[Path]:
     return [Path(os.path.realpath(place)) for place in places if os.path.exists(place)]  # noqa: PTH110 - Path's can raise
 
 
-def chosen_folders(*, create: bool = False) -> Iterator[Path]:
+def chosen_folders(settings: Settings, *, create: bool = False) -> Iterator[Path]:
     """Those in `sandboxWritable`."""
-    for name in load_settings().sandbox_writable:
+    for name in settings.sandbox_writable:
         folder = Path.home() / paths.typed_path(name)
         if create:
             with suppress(OSError):
@@ -101,9 +103,9 @@ def _cache_folders(home: Path, *, create: bool) -> Iterator[Path]:
         yield home / name
 
 
-def _other_secrets(home: Path) -> Iterator[Path]:
+def _other_secrets(settings: Settings, home: Path) -> Iterator[Path]:
     yield from system.service_sockets()
-    if (agent := os.environ.get("SSH_AUTH_SOCK")) and "SSH_AUTH_SOCK" not in load_settings().pass_env:
+    if (agent := os.environ.get("SSH_AUTH_SOCK")) and "SSH_AUTH_SOCK" not in settings.pass_env:
         yield Path(agent)
     with suppress(OSError):
         if any(word in (home / ".npmrc").read_bytes() for word in (b"_auth", b"_password")):

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
+from sidecar.core.config.settings import Settings
 from sidecar.core.domain.errors import Refused
 from sidecar.core.system import DEPTH_VARIABLE, system
 from sidecar.core.workspace.environment import clean_environment
@@ -34,8 +35,8 @@ class CommandResult:
     timed_out: bool
 
 
-def shell_variables(redact: Callable[[str], str]) -> dict[str, str]:
-    return clean_environment(redact) | _UNATTENDED
+def shell_variables(settings: Settings, redact: Callable[[str], str]) -> dict[str, str]:
+    return clean_environment(settings, redact) | _UNATTENDED
 
 
 def _supervisor() -> list[str]:

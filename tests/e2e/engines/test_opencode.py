@@ -10,6 +10,7 @@ from dataclasses import replace
 import pytest
 
 from sidecar.core.config.providers import PROVIDERS
+from sidecar.core.config.reading import read_config
 from sidecar.core.engines.acp.opencode_config import opencode_environment
 from sidecar.core.models.routes import resolve_model
 from tests.e2e.engines.programs import OPENCODE, configure
@@ -188,7 +189,7 @@ def test_a_projects_settings_cannot_send_our_key_to_another_address(sidecar, pro
     async def ask():
         async with running(project, engine="opencode") as run:
             with opencode_environment(
-                run.journal, resolve_model(MODEL), sidecar.environment, project, None
+                run.journal, resolve_model(read_config(), MODEL), sidecar.environment, project, None
             ) as environment:
                 command = [need("opencode"), "run", "Hi"]
                 await asyncio.to_thread(subprocess.run, command, cwd=project, env=environment, input=b"", check=True)

@@ -3,8 +3,8 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from sidecar.core.config.keys import save_variables
-from sidecar.core.config.settings import update_settings
+from sidecar.core.config.editing import save_variables, update_settings
+from sidecar.core.config.reading import read_config
 from sidecar.core.models.routes import resolve_model
 from sidecar.core.system.paths import config_file, keys_file
 from tests.e2e.engines.programs import set_up_codex
@@ -81,7 +81,7 @@ def test_a_newcomer_gets_to_ready_by_keyboard_and_no_key_comes_back(wizard, page
     see(page, "Sidecar is ready")
 
     assert "sidecar" in json.loads((home / ".claude.json").read_text())["mcpServers"]
-    assert resolve_model(None).name == "openai/gpt-5.3-codex"
+    assert resolve_model(read_config(), None).name == "openai/gpt-5.3-codex"
     shown = page.content() + "".join(answers)
     assert "key_name" in shown and not any(provider.keys[name] in shown for name in ("openrouter", "openai"))
 
@@ -103,16 +103,16 @@ def test_the_screen_is_what_is_saved_whatever_is_done_meanwhile(wizard, page, pr
     see(page, "OpenAI rejects this key")
     expect(page.get_by_text("Waiting for the check…")).to_be_hidden()
     expect(key_box(page, "OpenAI")).to_have_value("sk-wrong")
-    assert resolve_model("openai/gpt-5.4").key == provider.keys["openai"]
+    assert resolve_model(read_config(), "openai/gpt-5.4").key == provider.keys["openai"]
 
     working, provider.keys["openrouter"] = provider.keys["openrouter"], None
     provider.pages["/openrouter/api/v1/key"] = HttpError(503)
     enter(page, "OpenRouter", "sk-or-v1-unknown")
     see(page, "Your present key is kept.")
-    assert resolve_model(None).key == working
+    assert resolve_model(read_config(), None).key == working
     press(page, "Replace it anyway")
     see(page, "HTTP 503. Saved.")
-    assert resolve_model(None).key == "sk-or-v1-unknown"
+    assert resolve_model(read_config(), None).key == "sk-or-v1-unknown"
 
     page.get_by_role("button", name="Routing").click()
     route = page.get_by_label("Route for gpt", exact=True)
@@ -139,7 +139,7 @@ def test_the_screen_is_what_is_saved_whatever_is_done_meanwhile(wizard, page, pr
     press(page, "Remove the OpenAI key")
     press(page, "Remove")
     see(page, "Removed the saved OpenAI key.")
-    assert resolve_model("gpt").name == "openrouter/openai/gpt-5.4"
+    assert resolve_model(read_config(), "gpt").name == "openrouter/openai/gpt-5.4"
 
 
 def test_it_says_ready_only_when_the_default_model_can_be_reached(wizard, page, provider):
@@ -167,7 +167,7 @@ def test_it_says_ready_only_when_the_default_model_can_be_reached(wizard, page, 
     assert serious_faults(page) == []
     press(page, "Save the OpenAI key")
     see(page, "and OpenAI answers")
-    assert resolve_model(None).key == provider.keys["openai"]
+    assert resolve_model(read_config(), None).key == provider.keys["openai"]
 
 
 def test_it_starts_from_codex_and_a_running_ollama_and_adds_a_server(wizard, newcomer, page, provider, home):

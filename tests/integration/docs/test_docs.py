@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from sidecar.core.config.settings import load_settings
+from sidecar.core.config.reading import read_config
 from sidecar.core.domain import events
 from sidecar.core.system.paths import config_file, make_private
 from tests.integration.docs.reference import PAGE, commands, reference
@@ -63,7 +63,7 @@ def test_links_options_and_config_examples_hold(page):
     for block in blocks(page, "json"):
         make_private(config_file().parent)
         config_file().write_text(json.dumps(json.loads(block)))
-        load_settings()
+        _ = read_config().settings
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import pytest
 
 from sidecar.core.api import Sidecar
 from sidecar.core.commands.changes import redo, undo
+from sidecar.core.config.reading import read_config
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
 from sidecar.core.store.store import open_store
@@ -42,15 +43,15 @@ def test_the_diff_applies_and_undo_and_redo_are_exact(session, project, tmp_path
     tools("write", path='new dir/購物 "車".txt', content="hi")
     tools("bash", command="rm gone empty; chmod +x run.sh; echo more >> bare; touch blank; ln -s bare link")
     with pytest.raises(Refused, match="still running"):
-        undo(open_store(), tools.id, "cli")
+        undo(open_store(), read_config(), tools.id, "cli")
     assert "WARNING" not in tools.end()
     after = tree(project)
 
-    run_git(twin, "apply", "--whitespace=nowarn", stdin=read_diff(open_store(), tools.id).encode())
+    run_git(twin, "apply", "--whitespace=nowarn", stdin=read_diff(open_store(), read_config(), tools.id).encode())
     assert tree(twin) == after
-    assert not undo(open_store(), tools.id, "cli").clashed and tree(project) == before
-    assert "no changes" in undo(open_store(), tools.id, "cli").text
-    assert not redo(open_store(), tools.id, "cli").clashed and tree(project) == after
+    assert not undo(open_store(), read_config(), tools.id, "cli").clashed and tree(project) == before
+    assert "no changes" in undo(open_store(), read_config(), tools.id, "cli").text
+    assert not redo(open_store(), read_config(), tools.id, "cli").clashed and tree(project) == after
     assert Sidecar().verify().problems == []
 
 
@@ -67,8 +68,8 @@ def test_undo_leaves_what_others_did_before_between_and_after(session, project):
     tools.end()
     (project / "after").write_text("THEIRS")
 
-    assert "THEIRS" not in read_diff(open_store(), tools.id)
-    outcome = undo(open_store(), tools.id, "cli")
+    assert "THEIRS" not in read_diff(open_store(), read_config(), tools.id)
+    outcome = undo(open_store(), read_config(), tools.id, "cli")
     assert outcome.clashed and "after: it has changed since" in outcome.text
     assert (project / "between").read_text() == LINES.replace("line 9", "THEIRS")
     assert (project / "after").read_text() == "THEIRS" and (project / "alone").read_text() == LINES
@@ -80,9 +81,9 @@ def test_the_diff_is_redacted_and_names_what_will_not_apply(session, project):
     tools = session()
     tools("read", path="conf")
     tools("edit", path="conf", old_string="no", new_string="yes")
-    assert token not in read_diff(open_store(), tools.id) and read_diff(open_store(), tools.id).startswith(
-        "# conf will not apply"
-    )
+    assert token not in read_diff(open_store(), read_config(), tools.id) and read_diff(
+        open_store(), read_config(), tools.id
+    ).startswith("# conf will not apply")
 
 
 def test_a_conflict_with_claude_is_named_in_the_fold_the_metadata_and_the_replay(sidecar, provider, home, project):
@@ -139,7 +140,7 @@ def test_no_edit_vanishes_without_a_way_back_among_two_sidecars_and_an_editor(se
     assert all("FILE CONFLICT WARNING" in tools.end() for tools in sidecars)
     store, own = open_store(), []
     for tools in sidecars:
-        undo(open_store(), tools.id, "cli")
+        undo(open_store(), read_config(), tools.id, "cli")
         for record in store.records(tools.id, only=[e.ChangesUndone]):
             own += [store.blob(change.before).decode() for change in record.event.changes]
     assert all(mark in on_disk() + "".join(own) for mark in made)
@@ -167,7 +168,7 @@ def test_own_commands_on_an_ignored_file_that_was_read_raise_no_alarm_and_can_be
     tools("read", path="test.log")
     tools("bash", command="echo again > test.log")
     assert "Drift Warning" not in tools.end()
-    undo(open_store(), tools.id, "cli")
+    undo(open_store(), read_config(), tools.id, "cli")
     assert (project / "test.log").read_text() == "start"
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from sidecar.core.api import Sidecar
 from sidecar.core.commands import auto_review
+from sidecar.core.config.reading import read_config
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.values import Usage
@@ -28,7 +29,7 @@ class Scene:
         self.more_events = []
         self.started, self.told, self._add_session = [], [], add_session
         self.reviewer = auto_review.AutoReviewer(
-            open_store(), "hook", claude.session_id, project, project, self._start, self.told.append
+            open_store(), read_config, "hook", claude.session_id, project, project, self._start, self.told.append
         )
         self.reviewer.conversation_opened()
 

@@ -6,7 +6,8 @@ import pytest
 
 from sidecar import Sidecar
 from sidecar.core.admin.setup_state import setup_state
-from sidecar.core.config.keys import save_variables
+from sidecar.core.config.editing import save_variables
+from sidecar.core.config.reading import read_config
 from sidecar.core.domain.errors import Refused
 from sidecar.core.system.paths import config_file, keys_file, make_private
 from tests.support.environment import need
@@ -27,7 +28,7 @@ def test_the_wizard_takes_a_newcomer_to_a_working_start(newcomer, provider, home
     wizard = newcomer("setup", input=answers(*keys, "gemni", "Gemini-Pro", "y", "", "openai", "google", ""))
     for words in ("rejects this key", "accepts this key", "Did you mean gemini?", "can go to openrouter or google"):
         assert words in wizard.stderr
-    assert provider.keys["google"] not in wizard.stderr + wizard.stdout + repr(setup_state())
+    assert provider.keys["google"] not in wizard.stderr + wizard.stdout + repr(setup_state(read_config()))
     assert "sk-wrong" not in keys_file().read_text()
     assert sys.platform == "win32" or keys_file().stat().st_mode & 0o777 == 0o600
     assert saved() == {"default": "gemini-pro", "routes": {"gemini-pro": "google"}}

@@ -3,8 +3,8 @@
 import pytest
 
 from sidecar import Sidecar
-from sidecar.core.config.keys import save_variables
-from sidecar.core.config.settings import update_settings
+from sidecar.core.config.editing import save_variables, update_settings
+from sidecar.core.config.reading import read_config
 from sidecar.core.domain.errors import Refused
 from sidecar.core.models.routes import resolve_model
 from sidecar.core.system.paths import keys_file
@@ -30,9 +30,9 @@ def test_a_working_key_is_kept_unless_the_user_confirms(provider, have, trouble)
     working, provider.keys["openrouter"] = provider.keys["openrouter"], "sk-or-v1-another"
     provider.pages["/openrouter/api/v1/key"] = trouble
     assert steps.add_key("openrouter", "sk-or-v1-another").needs_confirming
-    assert resolve_model(None).key == working
+    assert resolve_model(read_config(), None).key == working
     assert steps.add_key("openrouter", "sk-or-v1-another", replace=True).saved
-    assert resolve_model(None).key == "sk-or-v1-another"
+    assert resolve_model(read_config(), None).key == "sk-or-v1-another"
 
 
 def test_the_terminal_keeps_a_working_key_on_enter_and_removes_one_when_told(newcomer, provider, have):
@@ -41,7 +41,7 @@ def test_the_terminal_keeps_a_working_key_on_enter_and_removes_one_when_told(new
     provider.pages["/openrouter/api/v1/key"] = HttpError(503)
     said = newcomer("setup", "--api-keys", input=answers("1", "pasted-by-mistake", "", "remove openai", "")).stderr
     assert "Replace it anyway? [no]" in said
-    assert resolve_model(None).key == working
+    assert resolve_model(read_config(), None).key == working
     assert provider.keys["openai"] not in keys_file().read_text()
 
 
@@ -62,9 +62,9 @@ def test_a_key_that_is_not_sidecars_to_remove_is_named(provider, monkeypatch):
 def test_the_first_key_brings_a_default_that_works_and_its_removal_another(provider):
     assert "The default model is now gpt." in steps.add_key("openai", provider.keys["openai"]).message
     steps.add_key("deepseek", provider.keys["deepseek"])
-    assert resolve_model(None).provider == "openai"
+    assert resolve_model(read_config(), None).provider == "openai"
     steps.remove_key("openai")
-    assert resolve_model(None).provider == "deepseek"
+    assert resolve_model(read_config(), None).provider == "deepseek"
 
 
 def test_a_default_that_the_user_chose_is_not_replaced_by_a_new_key(provider):
@@ -78,7 +78,7 @@ def test_the_terminal_starts_from_a_key_in_the_shell_and_saves_it_with_its_addre
     wizard = newcomer("setup", input=answers("", "", "", "no"), env=provider.environment("openai"))
     assert wizard.stderr.index("It works only in this shell") < wizard.stderr.index("Sidecar is ready")
     assert "sidecar setup" not in wizard.stderr
-    route = resolve_model(None)
+    route = resolve_model(read_config(), None)
     assert (route.key, route.base_url) == (provider.keys["openai"], provider.base_url("openai"))
 
 
@@ -110,9 +110,9 @@ def test_routing_a_pinned_alias_there_and_back_changes_only_its_route(
     pin, other = (direct, through_openrouter) if pinned_direct else (through_openrouter, direct)
     steps.add_alias(f"{alias}={pin}")
     steps.route_alias(alias, other.partition("/")[0])
-    assert resolve_model(alias).name == other
+    assert resolve_model(read_config(), alias).name == other
     steps.route_alias(alias, pin.partition("/")[0])
-    assert resolve_model(alias).name == pin
+    assert resolve_model(read_config(), alias).name == pin
     assert saved() == {"aliases": {alias: pin}}
 
 
@@ -120,7 +120,7 @@ def test_routing_a_pinned_alias_there_and_back_changes_only_its_route(
 def test_a_routed_alias_falls_back_when_its_key_is_gone(have, routed):
     have("openrouter")
     update_settings(**routed)
-    assert resolve_model("gpt").provider == "openrouter"
+    assert resolve_model(read_config(), "gpt").provider == "openrouter"
 
 
 def test_an_alias_that_cannot_work_is_shown_with_its_problem(have):
@@ -162,13 +162,13 @@ def test_the_terminal_offers_a_running_ollama_and_adds_a_server_with_a_key(newco
     said = newcomer("setup", input=typed, env=provider.environment("ollama")).stderr
     assert "Add Ollama? [yes]" in said
     assert "Sidecar is ready. The default model is ollama/qwen3:8b" in said
-    assert resolve_model("lab/coder").key == "lab-key"
+    assert resolve_model(read_config(), "lab/coder").key == "lab-key"
 
 
 def test_a_servers_key_does_not_follow_it_to_another_address_or_outlive_it(provider):
     steps.add_provider(f"lab={provider.base_url('lab')}", "lab-key")
     steps.add_provider(f"lab={provider.base_url('other')}")
-    assert resolve_model("lab/coder").key is None
+    assert resolve_model(read_config(), "lab/coder").key is None
     steps.remove_provider("lab")
     assert "lab-key" not in keys_file().read_text()
 
@@ -196,7 +196,7 @@ def test_a_bad_server_is_refused(provider, bad):
 def test_a_model_that_its_provider_lists_is_ready(provider, have, model, listed):
     have()
     steps.choose_default(model)
-    provider.catalogues[resolve_model(None).provider] = [listed]
+    provider.catalogues[resolve_model(read_config(), None).provider] = [listed]
     assert steps.check_default().ready
 
 

@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+from sidecar.core.config.reading import read_config
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.values import McpChoice
 from sidecar.core.hosts.claude.inherited_servers import find_servers
@@ -22,7 +23,7 @@ def commands(**names):
 
 
 def found(project, **fields):
-    servers, notices = find_servers("00000000", forked(project, **fields))
+    servers, notices = find_servers(read_config().settings, "00000000", forked(project, **fields))
     return {server.name: server.entry.get("command") for server in servers}, notices
 
 
@@ -72,7 +73,7 @@ def test_variables_expand_as_in_claude(home, project, monkeypatch):
     monkeypatch.setenv("SET", "yes")
     words = ["${SET}", "${UNSET:-default}", "${UNSET}", "$SET", "{env:SET}"]
     write(home / ".claude.json", mcpServers={"a": {"command": "x", "args": words}})
-    (server,), _ = find_servers("00000000", forked(project))
+    (server,), _ = find_servers(read_config().settings, "00000000", forked(project))
     assert server.entry["args"] == ["yes", "default", "${UNSET}", "$SET", "yes"] and not server.trusted
 
 

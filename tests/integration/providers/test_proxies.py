@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import pytest
 
+from sidecar.core.config.reading import read_config
 from sidecar.core.models.catalogue import refresh_catalogue
 from sidecar.core.models.key_check import check_key
 from tests.integration.providers.talk import OLLAMA
@@ -48,7 +49,7 @@ def remote_openai(provider, monkeypatch):
 @pytest.mark.parametrize("scheme", ["socks5", "socks5h", "socks"])
 def test_a_key_is_checked_through_a_socks_proxy(remote_openai, socks_proxy, monkeypatch, scheme):
     monkeypatch.setenv("ALL_PROXY", f"{scheme}://{socks_proxy}")
-    assert check_key("openai", remote_openai).verdict == "valid"
+    assert check_key(read_config(), "openai", remote_openai).verdict == "valid"
 
 
 def test_a_model_is_asked_through_a_socks_proxy(talk_to, socks_proxy, monkeypatch):
@@ -58,11 +59,11 @@ def test_a_model_is_asked_through_a_socks_proxy(talk_to, socks_proxy, monkeypatc
 
 def test_a_proxy_of_an_unknown_type_is_named_as_the_cause(remote_openai, monkeypatch):
     monkeypatch.setenv("ALL_PROXY", "socks4://127.0.0.1:1")
-    assert "proxy is of type socks4" in check_key("openai", remote_openai).message
+    assert "proxy is of type socks4" in check_key(read_config(), "openai", remote_openai).message
 
 
 def test_a_local_servers_list_does_not_go_to_the_proxy(provider, monkeypatch):
     monkeypatch.setenv("HTTP_PROXY", "http://127.0.0.1:1")
     monkeypatch.setenv("OLLAMA_BASE_URL", provider.base_url("ollama"))
-    refresh_catalogue()
+    refresh_catalogue(read_config())
     assert "/ollama/v1/models" in provider.page_requests

@@ -1,5 +1,6 @@
 import json
 
+from sidecar.core.config.reading import read_config
 from sidecar.core.redaction.redactor import redactor_for
 from tests.support.provider import call
 
@@ -40,7 +41,7 @@ def test_a_utf_16_file_is_redacted_when_a_command_prints_it(sidecar, provider, p
 def test_a_file_of_settings_is_edited_around_its_secrets(sidecar, provider, project):
     settings = "db:\r\n  password: open the pod bay\r\n  port: 1\r\n"
     (project / "app.yml").write_bytes(settings.encode())
-    seen = redactor_for(project)(settings).replace("\r", "")
+    seen = redactor_for(read_config(), project)(settings).replace("\r", "")
     provider.script(
         call("read", path="app.yml"), call("write", path="app.yml", content=seen.replace(": 1\n", ": 2\n")), "Done."
     )
@@ -51,7 +52,7 @@ def test_a_file_of_settings_is_edited_around_its_secrets(sidecar, provider, proj
 
 def test_a_line_that_looked_like_a_setting_when_read_alone_can_be_edited(sidecar, provider, project):
     (project / "a.py").write_text("def sign_in(typed):\n    password = typed\n")
-    seen = redactor_for(project)("password = typed")
+    seen = redactor_for(read_config(), project)("password = typed")
     edit = call("edit", path="a.py", old_string=seen, new_string=f"{seen}.strip()")
     provider.script(call("read", path="a.py", offset=2), edit, "Done.")
     sidecar.start("--agent", "build")

@@ -9,6 +9,7 @@ import pytest
 
 from sidecar.core.commands.apply import apply, has_unapplied_work
 from sidecar.core.commands.changes import undo
+from sidecar.core.config.reading import read_config
 from sidecar.core.store.store import open_store
 from sidecar.core.system.paths import session_dir
 from sidecar.core.workspace.copy import trash
@@ -32,7 +33,7 @@ def worked(session):
 
 
 def applied(session_id):
-    return apply(open_store(), session_id, "cli")
+    return apply(open_store(), read_config(), session_id, "cli")
 
 
 def has_copy(session_id):
@@ -107,7 +108,7 @@ def test_a_copy_stays_only_while_it_holds_work(worked, repository):
     assert has_copy(session_id)
     applied(session_id)
     assert not has_copy(session_id)
-    undo(open_store(), session_id, "cli")
+    undo(open_store(), read_config(), session_id, "cli")
     assert has_unapplied_work(open_store(), session_id)
     assert applied(session_id).text == "Merged cart.py"
 
@@ -126,7 +127,7 @@ def test_a_resume_after_apply_and_undo_has_the_work_and_the_projects_news(sideca
     provider.script(call("bash", command="echo 2 > cart.py"), Reply("Done"))
     done = sidecar.start("--isolate")
     applied(done.id)
-    undo(open_store(), done.id, "cli")
+    undo(open_store(), read_config(), done.id, "cli")
     write(repository, {"src/tax.py": "new\n"})
     provider.script(call("bash", command="cat src/tax.py >> cart.py"), Reply("Done"))
     sidecar("resume", done.id, "--no-ui", "--prompt", "More")

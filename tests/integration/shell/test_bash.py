@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from sidecar.core.config.settings import update_settings
+from sidecar.core.config.editing import update_settings
 from sidecar.core.store.store import open_store
 from tests.integration.shell.helpers import changes, contents, write
 from tests.support.program import eventually, sleepers

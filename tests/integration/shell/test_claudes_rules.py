@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from sidecar.core.config.reading import read_config
 from sidecar.core.hosts.claude.inherited_servers import find_servers
 from sidecar.core.workspace.files.protected import private_places
 from tests.integration.shell.helpers import commit, write
@@ -111,7 +112,7 @@ def test_a_denied_address_is_not_fetched(session, rules, rule):
 def test_a_forbidden_server_is_not_started(home, project, settings, left):
     servers = {"local": {"command": "run", "args": ["it"]}, "remote": {"type": "http", "url": "https://a.example.test"}}
     write(home, {".claude.json": json.dumps({"mcpServers": servers}), ".claude/settings.json": json.dumps(settings)})
-    assert [server.name for server in find_servers("00000000", forked(project))[0]] == left
+    assert [server.name for server in find_servers(read_config().settings, "00000000", forked(project))[0]] == left
 
 
 def test_the_model_and_the_fold_are_told_of_a_forbidden_server(sidecar, provider, home):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from sidecar.core.config.settings import update_settings
+from sidecar.core.config.editing import update_settings
 from sidecar.core.system import system
 from tests.integration.shell.helpers import changes, commit, contents, git, write
 from tests.support.environment import need

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from sidecar.core.commands.changes import undo
+from sidecar.core.config.reading import read_config
 from sidecar.core.store.store import open_store
 from sidecar.core.system.paths import session_dir
 from tests.integration.shell.helpers import changes, commit, contents, git, write
@@ -45,7 +46,7 @@ def test_every_kind_of_change_is_logged_and_can_be_undone(session, project, tmp_
         "l": (None, b"a.py"),
     }
     assert "WARNING" not in hand.end()
-    undo(open_store(), hand.id, "cli", doubtful=True)
+    undo(open_store(), read_config(), hand.id, "cli", doubtful=True)
     assert contents(project) == before | {project / "node_modules/x": b""}
 
 

@@ -8,7 +8,8 @@ from collections import namedtuple
 import pytest
 from filelock import FileLock
 
-from sidecar.core.config.settings import update_settings
+from sidecar.core.config.editing import update_settings
+from sidecar.core.config.reading import read_config
 from sidecar.core.system import system
 from sidecar.core.system.paths import session_dir
 from sidecar.core.workspace.copy.throwaway import doubt_about, run_script, throwaway_copy
@@ -155,10 +156,18 @@ def test_the_git_tool_runs_nothing_of_the_copys_outside_the_sandbox(session, rep
 def test_a_copy_of_a_copy_is_its_own_and_both_go(loop, repository, confined):
     async def tried():
         async with throwaway_copy(repository, "abcd1234", sandbox=confined) as subject:
-            await run_script(subject, "echo 2 > cart.py; git -c user.name=T -c user.email=t@t commit -qam Two", 60, str)
+            await run_script(
+                read_config().settings,
+                subject,
+                "echo 2 > cart.py; git -c user.name=T -c user.email=t@t commit -qam Two",
+                60,
+                str,
+            )
             async with throwaway_copy(subject, "abcd1234", sandbox=confined) as trial:
-                result = await run_script(trial, "git log --format=%s; git checkout -q HEAD~; cat cart.py", 60, str)
-                assert (await run_script(trial, "sleep 9", 0.1, str)).timed_out
+                result = await run_script(
+                    read_config().settings, trial, "git log --format=%s; git checkout -q HEAD~; cat cart.py", 60, str
+                )
+                assert (await run_script(read_config().settings, trial, "sleep 9", 0.1, str)).timed_out
                 return result.output, doubt_about(trial), (subject.folder / "cart.py").read_text()
 
     assert loop.run(tried()) == ("Two\nFirst\ntotal = 1\n", None, "2\n")

@@ -2,7 +2,8 @@
 
 import pytest
 
-from sidecar.core.config.keys import save_variables
+from sidecar.core.config.editing import save_variables
+from sidecar.core.config.reading import read_config
 from sidecar.core.models.key_check import check_key
 from tests.support.provider import HttpError
 
@@ -75,7 +76,7 @@ ANSWERS = [
 def test_each_answer_gets_its_verdict(provider, name, answer, verdict):
     save_variables(provider.environment(name))
     provider.pages[PATHS[name]] = answer
-    assert check_key(name, provider.keys[name]).verdict == verdict
+    assert check_key(read_config(), name, provider.keys[name]).verdict == verdict
     assert PATHS[name] in provider.page_requests
 
 
@@ -86,4 +87,4 @@ def test_each_answer_gets_its_verdict(provider, name, answer, verdict):
 def test_openrouters_balance_counts_where_the_key_may_see_it(provider, credits, verdict):
     save_variables(provider.environment("openrouter"))
     provider.pages |= {PATHS["openrouter"]: openrouter(), "/openrouter/api/v1/credits": credits}
-    assert check_key("openrouter", provider.keys["openrouter"]).verdict == verdict
+    assert check_key(read_config(), "openrouter", provider.keys["openrouter"]).verdict == verdict

@@ -2,6 +2,7 @@ import codecs
 
 import pytest
 
+from sidecar.core.config.reading import read_config
 from sidecar.core.redaction.redactor import redactor_for
 from tests.unit.config.conftest import export, save  # noqa: F401
 from tests.unit.redaction.forms import FORMS, blanked, redact
@@ -16,7 +17,7 @@ def hidden(project):
 
     def hide(env, text=None):
         (project / ".env").write_bytes(env if isinstance(env, bytes) else env.encode())
-        return blanked(redactor_for(project)(text or env))
+        return blanked(redactor_for(read_config(), project)(text or env))
 
     return hide
 
@@ -31,7 +32,7 @@ def test_keys_and_project_secrets_go_everywhere_but_common_words_do_not(project,
     (project / "api" / ".env.local").write_text("DATABASE_URL=mysql://a:sixth-key-6@db")
     plain = "postgres changeme ollama shop-2027 sample-123 authentication-service us-east-1"
     text = f"first-key-1 second-key-2 third-key-3 fourth-key-4 fifth key 5 sixth-key-6 {plain}"
-    assert blanked(redactor_for(project)(text)) == f"# # # # # # {plain}"
+    assert blanked(redactor_for(read_config(), project)(text)) == f"# # # # # # {plain}"
 
 
 @pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
@@ -88,7 +89,7 @@ def test_colours_do_not_hide_a_secret():
 
 def test_a_model_cannot_make_a_known_secret_its_own(project):
     (project / ".env").write_text(f"API_KEY={KEY}\nDB_PASSWORD=postgres\n")
-    redactor = redactor_for(project)
+    redactor = redactor_for(read_config(), project)
     assert (
         blanked(redactor.own_words(f'f(api_key="{KEY}", password="postgres")')) == 'f(api_key="#", password="postgres")'
     )
@@ -97,11 +98,11 @@ def test_a_model_cannot_make_a_known_secret_its_own(project):
 
 def test_a_model_may_give_a_name_the_same_ordinary_word_as_the_env_file(project):
     (project / ".env").write_text("QUEUE_OWNER=postgres\n")
-    assert redactor_for(project).own_words("QUEUE_OWNER: postgres") == "QUEUE_OWNER: postgres"
+    assert redactor_for(read_config(), project).own_words("QUEUE_OWNER: postgres") == "QUEUE_OWNER: postgres"
 
 
 def test_what_a_model_wrote_into_an_env_file_is_not_learned_as_a_secret(project):
-    redactor = redactor_for(project)
+    redactor = redactor_for(read_config(), project)
     redactor.own_words("echo GREETING=hello >> .env")
     redactor.learn_from("GREETING=hello\n", "cat .env")
     assert redactor("GREETING=hello") == "GREETING=hello"

@@ -52,7 +52,7 @@ class Outcome:
 def play(project):
     async def play(steps, **fields):
         async with running(project, **fields) as run:
-            worker = WorkerContext(run.journal.store, run.journal.id, run.journal.redact, None)
+            worker = WorkerContext(run.journal.store, run.journal.read_config, run.journal.id, run.journal.redact, None)
             journal, engine = worker.root, ScriptedEngine(worker.root, steps)
 
             async def open_engine():

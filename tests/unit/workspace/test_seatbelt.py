@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from sidecar.core.config.reading import read_config
 from sidecar.core.hosts.claude.permissions import Permissions
 from sidecar.core.system import system
 from sidecar.core.workspace.copy.confined import copy_policy
@@ -29,7 +30,7 @@ def as_on_macos(monkeypatch):
 
 
 def test_in_place_protected_names_are_denied_before_they_exist(project):
-    text = profile(ProjectSandbox(project, Permissions(project)).policy())
+    text = profile(ProjectSandbox(project, Permissions(project)).policy(read_config().settings))
     assert allows(text, "file-write*", project / "cart.py")
     for name in (".mcp.json", ".claude/skills/a", ".codex/a", ".gemini/a", "opencode.json", ".git/config"):
         assert not allows(text, "file-write*", project / name)
@@ -39,7 +40,7 @@ def test_in_place_protected_names_are_denied_before_they_exist(project):
 def test_verify_writes_only_its_copy_and_has_neither_the_project_nor_a_network(project, home):
     (home / ".cache").mkdir()
     copy = make_copy(project, home / "data" / "sessions" / "a", throwaway=True, sandbox=True)
-    text = profile(copy_policy(copy))
+    text = profile(copy_policy(read_config().settings, copy))
     assert allows(text, "file-write*", copy.top / ".git" / "index") and allows(text, "file-write*", copy.home / "tmp")
     assert not any(allows(text, "file-write*", place) for place in (project, home / ".cache", home / "tmp"))
     assert not any(allows(text, "file-read-data", place) for place in (project / "a", home / "data" / "sidecar.db"))
