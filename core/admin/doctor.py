@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -42,6 +43,7 @@ def diagnose(store: Store, config: Config, project: Path) -> Iterator[Check]:
     """Blocks while each key is checked with its provider."""
     examinations: dict[str, Callable[[], Iterator[Check]]] = {
         "Keys": lambda: _keys(config),
+        "Settings": lambda: _settings(config),
         "Codex": lambda: _codex(config),
         "Default model": lambda: _default_model(config),
         "Registration": _registration,
@@ -81,6 +83,11 @@ def _key(config: Config, access: Access) -> Check:
     if check.verdict == "invalid":
         return Check(name, "problem", Message(f"{detail} ", Command("setup", option="api_keys"), " saves another."))
     return Check(name, "ok" if check.verdict == "valid" and not access.notices else "warning", detail)
+
+
+def _settings(config: Config) -> Iterator[Check]:
+    with suppress(Refused):  # The check of the keys has reported that.
+        yield from (Check("Settings", "warning", notice) for notice in config.settings.notices)
 
 
 def _codex(config: Config) -> Iterator[Check]:

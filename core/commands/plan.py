@@ -148,7 +148,7 @@ def plan_session(
     fork = fork.model_copy(update={"context": context, "instructions": instructions.blob})
     notices += _safety_notices(config.settings, fork, routes)
     notices += dict.fromkeys(notice for route in routes for notice in route.notices)
-    notices += [*rules_notices(fork.rules), *finder.notices]
+    notices += [*rules_notices(fork.rules), *finder.notices, *config.settings.notices]
     return Plan(fork, routes, blobs, servers, notices, finder)
 
 

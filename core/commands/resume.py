@@ -82,6 +82,7 @@ def resume(
         *rules_notices(rules),
         *finder.notices,
         *routes[0].notices,
+        *config.settings.notices,
         *shell_notices(config.settings, resumed.agent, fork.engine, sandbox=fork.sandbox),
     ]
     return Launch(session.id, resumed.mode, notices)

@@ -1,5 +1,6 @@
 """What config.json may hold, with every mistake named."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Any, Self
 
@@ -9,6 +10,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PrivateAttr,
     StrictBool,
     StringConstraints,
     ValidationError,
@@ -16,7 +18,9 @@ from pydantic import (
 )
 from pydantic.alias_generators import to_camel
 
+from sidecar.core.config.json_files import table_in
 from sidecar.core.config.providers import CODEX_PROVIDER, PROVIDERS, Provider
+from sidecar.core.config.unknown_keys import misspelt_keys, plain_spelling, unknown_keys
 from sidecar.core.domain.errors import Refused
 from sidecar.core.system import paths
 
@@ -59,13 +63,17 @@ _TABLE = BeforeValidator(_without_nulls)
 class _Section(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, alias_generator=to_camel)
 
+    @classmethod
+    def known_keys(cls) -> list[str]:
+        return list(map(to_camel, cls.model_fields))
+
     @model_validator(mode="before")
     @classmethod
     def _in_any_spelling(cls, entry: Any) -> Any:
         """A null or an empty text is the same as leaving a key out."""
         if not isinstance(entry, dict):
             return entry
-        given = {key: entry.get(as_written(entry, key)) for key in map(to_camel, cls.model_fields)}
+        given = {key: entry.get(as_written(entry, key)) for key in cls.known_keys()}
         return {key: value for key, value in given.items() if value not in (None, "")}
 
 
@@ -103,6 +111,13 @@ class EngineSettings(_Section):
     own_tools: StrictBool = False
 
 
+_SECTIONS: dict[str, type[_Section]] = {
+    "providers": ProviderSettings,
+    "models": ModelOverride,
+    "engines": EngineSettings,
+}
+
+
 class Settings(_Section):
     """What the user chose. The names of aliases and providers are in lower case."""
 
@@ -117,6 +132,13 @@ class Settings(_Section):
     engine: _Text | None = None
     engines: Annotated[dict[_Text, EngineSettings], _TABLE] = {}
     sandbox_writable: tuple[_Text, ...] = ()
+
+    _notices: tuple[str, ...] = PrivateAttr(())
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """A sentence on each key that the user wrote in vain."""
+        return self._notices
 
     def all_providers(self) -> dict[str, Provider]:
         """The built-in providers, then the user's own servers."""
@@ -143,17 +165,28 @@ class Settings(_Section):
 
 
 def settings_from(document: dict[str, Any]) -> Settings:
+    ignored = list(_ignored_keys(document))
     try:
-        return Settings.model_validate(document)
+        settings = Settings.model_validate(document)
     except ValidationError as error:
         fault = error.errors()[0]
         keys = [step for step in fault["loc"] if isinstance(step, str) and step != "[key]"]
         by_key = _EXPECTED.get(keys[-1]) if len(keys) > 2 else None
         expected = by_key or _EXPECTED.get(fault["type"]) or fault["msg"].removeprefix("Value error, ")
         items = "each item of " if isinstance(fault["loc"][-1], int) and not by_key else ""
-        raise Refused(f"In {paths.config_file()}, {items}{'.'.join(keys)} must be {expected}.") from None
+        problem = f"In {paths.config_file()}, {items}{'.'.join(keys)} must be {expected}."
+        raise Refused(" ".join([problem, *ignored])) from None  # A key may be missing only because it is misspelt.
+    settings._notices = tuple(f"In {paths.config_file()}, {words}" for words in ignored)
+    return settings
+
+
+def _ignored_keys(document: dict[str, Any]) -> Iterator[str]:
+    yield from misspelt_keys(document, Settings.known_keys())
+    for table, section in _SECTIONS.items():
+        entries = table_in(document, as_written(document, table))
+        for name in entries:
+            yield from unknown_keys(f"{table}.{name}", table_in(entries, name), section.known_keys())
 
 
 def as_written(entry: dict[str, Any], key: str) -> str:
-    """`Default` and `base_url` count as `default` and `baseUrl`."""
-    return key if key in entry else next((name for name in entry if name.replace("_", "").lower() == key.lower()), key)
+    return key if key in entry else next((name for name in entry if plain_spelling(name) == key.lower()), key)
