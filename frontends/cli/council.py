@@ -1,15 +1,13 @@
 """The council command."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from sidecar.frontends.cli import options as o
+from sidecar.frontends.cli.api_arguments import api_arguments
 from sidecar.frontends.cli.connection import sidecar
 from sidecar.frontends.cli.launch import given_prompt, launch, print_dry_run
-
-if TYPE_CHECKING:
-    from sidecar.core.domain.arguments import CouncilArguments
 
 
 def council(
@@ -42,26 +40,7 @@ def council(
     as_json: o.Json = False,
 ) -> None:
     """Ask several models at once, have them check each other, and print one fold."""
-    arguments: CouncilArguments = {
-        "agent": agent,
-        "no_cross_check": no_cross_check,
-        "file": files,
-        "timeout": timeout,
-        "max_cost": max_cost,
-        "context_turns": context_turns,
-        "context_max_tokens": context_max_tokens,
-        "context_since": context_since,
-        "no_context": no_context,
-        "session_id": session_id,
-        "session_dir": session_dir,
-        "cowork_process": cowork_process,
-        "thinking": thinking,
-        "summary_length": summary_length,
-        "client": client,
-        "no_sandbox": no_sandbox,
-        "no_mcp": no_mcp,
-        "exclude_mcp": exclude_mcp,
-    }
+    arguments = api_arguments(locals(), without=("models",))
     prompt = given_prompt(text, prompt, prompt_file, files)
     if dry_run:
         print_dry_run(sidecar(cwd).dry_run(prompt, models=models, **arguments), as_json)

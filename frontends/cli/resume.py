@@ -1,13 +1,9 @@
 """The commands that take up an ended session: resume and continue."""
 
-from typing import TYPE_CHECKING
-
 from sidecar.frontends.cli import options as o
+from sidecar.frontends.cli.api_arguments import api_arguments
 from sidecar.frontends.cli.connection import sidecar
 from sidecar.frontends.cli.launch import given_prompt, launch, print_dry_run
-
-if TYPE_CHECKING:
-    from sidecar.core.domain.arguments import ContinueArguments, ResumeArguments
 
 
 def resume(
@@ -26,14 +22,7 @@ def resume(
     cwd: o.AnyCwd = None,
 ) -> None:
     """Let an ended session go on, with its whole history."""
-    arguments: ResumeArguments = {
-        "model": model,
-        "agent": agent,
-        "window": not headless,
-        "timeout": timeout,
-        "max_cost": max_cost,
-        "no_refresh": no_refresh,
-    }
+    arguments = api_arguments(locals(), window=not headless)
     prompt = given_prompt(text, prompt, prompt_file)
     launch(lambda: sidecar().resume(session, prompt, **arguments), detach, as_json)
 
@@ -58,17 +47,7 @@ def continue_(
     cwd: o.AnyCwd = None,
 ) -> None:
     """Start a new session with an old one as its background."""
-    arguments: ContinueArguments = {
-        "file": files,
-        "model": model,
-        "agent": agent,
-        "window": not headless,
-        "timeout": timeout,
-        "max_cost": max_cost,
-        "no_refresh": no_refresh,
-        "context_turns": context_turns,
-        "context_max_tokens": context_max_tokens,
-    }
+    arguments = api_arguments(locals(), window=not headless)
     prompt = given_prompt(text, prompt, prompt_file, files)
     if dry_run:
         print_dry_run(sidecar().dry_run(prompt, continues_from=session, **arguments), as_json)

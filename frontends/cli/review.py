@@ -11,6 +11,7 @@ from sidecar.core.domain.wording import Option
 from sidecar.core.handles.review import Finished
 from sidecar.core.handles.session import Started
 from sidecar.frontends.cli import options as o
+from sidecar.frontends.cli.api_arguments import api_arguments
 from sidecar.frontends.cli.connection import sidecar
 from sidecar.frontends.cli.launch import print_dry_run, wait_unless_detached
 from sidecar.frontends.cli.output import result, result_json
@@ -18,7 +19,6 @@ from sidecar.frontends.cli.waiting import Signals, exit_code
 from sidecar.frontends.shared.metadata import session_json
 
 if TYPE_CHECKING:
-    from sidecar.core.domain.arguments import ReviewArguments
     from sidecar.core.results import Result
 
 FINDINGS_EXIT_CODE = 6
@@ -75,6 +75,7 @@ def review(
     as_json: o.Json = False,
 ) -> None:
     """Review a change, and reproduce what is found. By default, all that the default branch lacks."""
+    arguments = api_arguments(locals(), without=("focus", "fail_on", "format_"))
     from sidecar.core.config.option_checks import choice
     from sidecar.core.domain.options import SEVERITIES
 
@@ -85,33 +86,6 @@ def review(
     if detach and (threshold or shown_as == "sarif"):
         waits = Option("fail_on") if threshold else Option("format", "sarif")
         raise Refused(waits, " needs the result, which ", Option("detach"), " does not wait for.")
-    arguments: ReviewArguments = {
-        "uncommitted": uncommitted,
-        "staged": staged,
-        "base": base,
-        "commit": commit,
-        "plan": plan,
-        "recheck": recheck,
-        "model": model,
-        "models": models,
-        "no_run": no_run,
-        "no_sandbox": no_sandbox,
-        "file": files,
-        "timeout": timeout,
-        "max_cost": max_cost,
-        "context_turns": context_turns,
-        "context_max_tokens": context_max_tokens,
-        "context_since": context_since,
-        "no_context": no_context,
-        "session_id": session_id,
-        "session_dir": session_dir,
-        "cowork_process": cowork_process,
-        "thinking": thinking,
-        "client": client,
-        "engine": engine,
-        "no_mcp": no_mcp,
-        "exclude_mcp": exclude_mcp,
-    }
     signals = None if dry_run or recheck else Signals()
     begun = sidecar(cwd).dry_run_review(focus, **arguments) if dry_run else sidecar(cwd).review(focus, **arguments)
     if isinstance(begun, Finished):

@@ -1,13 +1,9 @@
 """The start command."""
 
-from typing import TYPE_CHECKING
-
 from sidecar.frontends.cli import options as o
+from sidecar.frontends.cli.api_arguments import api_arguments
 from sidecar.frontends.cli.connection import sidecar
 from sidecar.frontends.cli.launch import given_prompt, launch, print_dry_run
-
-if TYPE_CHECKING:
-    from sidecar.core.domain.arguments import StartArguments
 
 
 def start(
@@ -44,32 +40,7 @@ def start(
     as_json: o.Json = False,
 ) -> None:
     """Fork the conversation to a model, let it work, and print the fold."""
-    arguments: StartArguments = {
-        "file": files,
-        "model": model,
-        "agent": agent,
-        "window": not headless,
-        "timeout": timeout,
-        "max_cost": max_cost,
-        "context_turns": context_turns,
-        "context_max_tokens": context_max_tokens,
-        "context_since": context_since,
-        "no_context": no_context,
-        "session_id": session_id,
-        "session_dir": session_dir,
-        "cowork_process": cowork_process,
-        "thinking": thinking,
-        "summary_length": summary_length,
-        "client": client,
-        "no_sandbox": no_sandbox,
-        "no_mcp": no_mcp,
-        "exclude_mcp": exclude_mcp,
-        "mcp": mcp,
-        "mcp_config": mcp_config,
-        "isolate": isolate,
-        "engine": engine,
-        "position": position,
-    }
+    arguments = api_arguments(locals(), window=not headless)
     prompt = given_prompt(text, prompt, prompt_file, files)
     if dry_run:
         print_dry_run(sidecar(cwd).dry_run(prompt, **arguments), as_json)
