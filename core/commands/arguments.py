@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from sidecar.core.commands.attachments import prompt_from
-from sidecar.core.config.option_checks import checked_prompt
 from sidecar.core.domain.arguments import (
     ContinueArguments,
     CouncilArguments,
@@ -14,6 +13,7 @@ from sidecar.core.domain.arguments import (
     ReviewArguments,
     StartArguments,
 )
+from sidecar.core.domain.checks import checked_prompt
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.options import ResumeOptions, ReviewOptions, StartOptions
 from sidecar.core.domain.wording import Option

@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 from sidecar.core.commands.delivery import request_delivery
 from sidecar.core.commands.findings import recheck
 from sidecar.core.commands.review import take_snapshot
-from sidecar.core.config.option_checks import positive
 from sidecar.core.config.user_config import Config, ReadConfig
 from sidecar.core.domain.arguments import ReviewArguments
+from sidecar.core.domain.checks import positive
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.ids import blob_id
 from sidecar.core.domain.options import Number

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Literal
 
 from sidecar.core.commands.delivery import request_delivery_to_parent
-from sidecar.core.config import option_checks as checks
 from sidecar.core.config.user_config import Config
+from sidecar.core.domain import checks
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.options import MAX_COST, Number

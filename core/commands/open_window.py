@@ -5,7 +5,8 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from sidecar.core.config.option_checks import grace_seconds, window_position
+from sidecar.core.config.option_checks import grace_seconds
+from sidecar.core.domain.checks import window_position
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.session import Session
 from sidecar.core.domain.wording import Option

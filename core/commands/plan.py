@@ -22,10 +22,11 @@ from sidecar.core.commands.run_settings import (
     require_room,
     shell_notices,
 )
-from sidecar.core.config import option_checks as checks
+from sidecar.core.config.option_checks import project_folder, since_when, timeout_minutes
 from sidecar.core.config.settings import Settings
 from sidecar.core.config.user_config import Config
 from sidecar.core.context.limits import Limits, estimate_tokens
+from sidecar.core.domain import checks
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.options import CLIENTS, CONTEXT_TOKENS, MAX_COST, SUMMARY_LENGTHS, THINKING, StartOptions
@@ -74,7 +75,7 @@ def plan_session(
     briefing = checks.checked_prompt(options.prompt)
     checks.window_position(options.position)
     turns = checks.positive_whole(Option("context_turns"), options.context_turns)
-    since = checks.since_when(options.context_since, Option("context_since"))
+    since = since_when(options.context_since, Option("context_since"))
     most_tokens = checks.positive_whole(Option("context_max_tokens"), options.context_max_tokens) or CONTEXT_TOKENS
     if most_tokens < LEAST_CONTEXT_TOKENS:
         raise Refused(
@@ -161,7 +162,7 @@ def _files_named(options: StartOptions, review: Subject | None, project: Path) -
 def _defaults(settings: Settings, options: StartOptions, session_id: str) -> dict[str, Any]:
     agent = "plan" if options.models is not None else "build" if options.headless else "chat"
     return {
-        "project": str(own_project(session_id) if options.no_project else checks.project_folder(options.cwd)),
+        "project": str(own_project(session_id) if options.no_project else project_folder(options.cwd)),
         "agent": built_in_agent(agent),
         "engine": settings.engine or "builtin",
         "client": "cowork" if options.cowork_process else "code-local",
@@ -180,7 +181,7 @@ def _kept_from(old: Sequence[e.Record]) -> dict[str, Any]:
     return {
         **{name: getattr(fork, name) for name in ("engine", "client", "summary_length", "sandbox", "mcp")},
         "personal_rules": fork.personal_rules,
-        "project": str(checks.project_folder(fork.project)),
+        "project": str(project_folder(fork.project)),
         "agent": read_only(settings_of(old).agent) if fork.members else settings_of(old).agent,
         "model": fork.members[0] if fork.members else session.model,
         "thinking": session.thinking,
@@ -192,7 +193,7 @@ def _kept_from(old: Sequence[e.Record]) -> dict[str, Any]:
 def _chosen(options: StartOptions) -> dict[str, Any]:
     chosen = {
         "mode": "headless" if options.headless else "interactive",
-        "timeout_minutes": checks.timeout_minutes(options),
+        "timeout_minutes": timeout_minutes(options),
         "max_cost": checks.positive(Option("max_cost"), options.max_cost),
         "thinking": checks.choice(Option("thinking"), options.thinking, THINKING),
         "summary_length": checks.choice(Option("summary_length"), options.summary_length, SUMMARY_LENGTHS),

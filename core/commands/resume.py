@@ -18,9 +18,10 @@ from sidecar.core.commands.run_settings import (
     shell_notices,
 )
 from sidecar.core.commands.start import Launch
-from sidecar.core.config import option_checks as checks
+from sidecar.core.config.option_checks import grace_seconds, timeout_minutes
 from sidecar.core.config.user_config import Config
 from sidecar.core.context.limits import estimate_tokens
+from sidecar.core.domain import checks
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.ids import blob_id
@@ -38,7 +39,7 @@ from sidecar.core.worker.launcher import Worker
 def resume(
     store: Store, config: Config, worker: Worker, session: Session, options: ResumeOptions, actor: Actor
 ) -> Launch:
-    checks.grace_seconds()
+    grace_seconds()
     if session.running:
         raise Refused(f"Session {session.id} is already running. Use ", Command("send"), " or ", Command("wait"), ".")
     if session.role == "council":
@@ -63,7 +64,7 @@ def resume(
         "from_alias": is_alias(config.settings, options.model) if options.model else is_still_alias,
         "agent": agent,
         "mode": "headless" if options.headless else "interactive",
-        "timeout_minutes": checks.timeout_minutes(options),
+        "timeout_minutes": timeout_minutes(options),
         "max_cost": checks.positive(Option("max_cost"), options.max_cost) or session.max_cost,
     }
     blobs, window = BlobBuilder(redact), min(route.window for route in routes)

@@ -8,9 +8,9 @@ from sidecar.core.commands.blob_builder import BlobBuilder
 from sidecar.core.commands.controls import while_running
 from sidecar.core.commands.refresh import news_limits, news_since
 from sidecar.core.commands.run_settings import choose_route, require_room
-from sidecar.core.config import option_checks as checks
 from sidecar.core.config.user_config import Config
 from sidecar.core.context.limits import estimate_tokens
+from sidecar.core.domain import checks
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.options import IMAGE_BYTES, THINKING

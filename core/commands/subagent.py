@@ -5,9 +5,10 @@ from pathlib import Path
 
 from sidecar.core.agents.permissions import built_in_agent
 from sidecar.core.commands.run_settings import choose_agent, choose_route
-from sidecar.core.config.option_checks import checked_prompt, timeout_minutes
+from sidecar.core.config.option_checks import timeout_minutes
 from sidecar.core.config.user_config import Config
 from sidecar.core.domain import events as e
+from sidecar.core.domain.checks import checked_prompt
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.ids import new_session_id
 from sidecar.core.domain.options import ResumeOptions

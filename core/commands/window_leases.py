@@ -24,6 +24,11 @@ class WindowLeases:
         self.sessions: dict[str, tuple[str | None, ExitStack]] = {}  # When the run was resumed, and its lock.
         self._changing = threading.RLock()
 
+    @property
+    def grace_seconds(self) -> float:
+        """How long the window may go with no page open before it counts as closed."""
+        return grace_seconds()
+
     def take(self, session_id: str) -> None:
         with self._changing:
             self.release_ended()

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from sidecar.core.config.option_checks import choice
 from sidecar.core.config.user_config import Config
+from sidecar.core.domain.checks import choice
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.wording import Option
 from sidecar.core.reports.export import as_html, session_markdown

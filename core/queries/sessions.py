@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from sidecar.core.config.option_checks import choice, project_folder, since_when
+from sidecar.core.config.option_checks import project_folder, since_when
+from sidecar.core.domain.checks import choice
 from sidecar.core.domain.clock import stamp
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.session import STATUSES, Session

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from sidecar.core.config.option_checks import choice, since_when
+from sidecar.core.config.option_checks import since_when
 from sidecar.core.domain import events as e
+from sidecar.core.domain.checks import choice
 from sidecar.core.domain.clock import epoch
 from sidecar.core.domain.values import Usage
 from sidecar.core.domain.wording import Option

@@ -76,7 +76,7 @@ def review(
 ) -> None:
     """Review a change, and reproduce what is found. By default, all that the default branch lacks."""
     arguments = api_arguments(locals(), without=("focus", "fail_on", "format_"))
-    from sidecar.core.config.option_checks import choice
+    from sidecar.core.domain.checks import choice
     from sidecar.core.domain.options import SEVERITIES
 
     threshold = choice(Option("fail_on"), fail_on, SEVERITIES)

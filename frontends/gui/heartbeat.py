@@ -7,8 +7,6 @@ from contextlib import suppress
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from sidecar.core.config.option_checks import grace_seconds
-
 BEAT_SECONDS = 5
 MISSED_BEATS = 3
 ASLEEP_SECONDS = 12 * 3600
@@ -16,10 +14,10 @@ TAB_CLOSED = 1001  # The WebSocket code for "going away".
 
 
 class Heartbeat:
-    def __init__(self, socket: WebSocket) -> None:
+    def __init__(self, socket: WebSocket, grace_seconds: float) -> None:
         self.connected = True
         self._socket, self._left, self._heard = socket, False, time.monotonic()
-        self._beat_seconds = min(BEAT_SECONDS, grace_seconds() / 6)
+        self._beat_seconds = min(BEAT_SECONDS, grace_seconds / 6)
 
     async def send(self, text: str) -> None:
         if self.connected:

@@ -28,7 +28,7 @@ async def stream(socket: WebSocket, window: Window) -> None:
     await socket.accept(PROTOCOL)
     prefix = socket.query_params.get("session")
     with window.page():
-        heartbeat = Heartbeat(socket)
+        heartbeat = Heartbeat(socket, window.leases.grace_seconds)
         async with asyncio.TaskGroup() as group:
             tasks = [
                 group.create_task(work) for work in (heartbeat.listen(), heartbeat.beat(), _tell(heartbeat, prefix))

@@ -13,7 +13,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from sidecar.core.api import Sidecar
-from sidecar.core.config.option_checks import grace_seconds
 
 if TYPE_CHECKING:
     from sidecar.core.results import WindowLeases
@@ -71,7 +70,7 @@ class Window:
                 self._look_at_shell(self.shell.poll(), unseen)
             if self.owns and not self.leases.sessions and unseen > RELOAD_SECONDS:
                 return
-            if unseen > grace_seconds() and not self.leases.watched_elsewhere():
+            if unseen > self.leases.grace_seconds and not self.leases.watched_elsewhere():
                 return
 
     def ask_before_closing(self, asks: bool) -> None:

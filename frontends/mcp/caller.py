@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sidecar.core.api import Sidecar
-from sidecar.core.config.option_checks import positive
+from sidecar.core.domain.checks import positive
 from sidecar.core.domain.errors import Refused
 from sidecar.core.system.paths import typed_path
 

@@ -1,7 +1,7 @@
 """`auto`, as the command line and the slash command both take it."""
 
 from sidecar.core.api import Sidecar
-from sidecar.core.config.option_checks import choice
+from sidecar.core.domain.checks import choice
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.wording import Option
 
