@@ -20,7 +20,7 @@ from sidecar.core.handles.conversation import ConversationHandle
 from sidecar.core.handles.review import Finished
 from sidecar.core.handles.session import SessionHandle, Started
 from sidecar.core.handles.setup import Setup
-from sidecar.core.handles.wording import refusing_in_python_terms
+from sidecar.core.handles.wording import in_python_terms
 from sidecar.core.runtime.tracking.leftovers import with_changes_recovered
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from sidecar.core.store.store import Store
 
 
-@refusing_in_python_terms
+@in_python_terms
 class Sidecar:
     """Sidecar, for one project: by default the current folder. The log records `actor` as who asked."""
 

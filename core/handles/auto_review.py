@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sidecar.core.handles.wording import refusing_in_python_terms
+from sidecar.core.handles.wording import in_python_terms
 
 if TYPE_CHECKING:
     from sidecar.core.commands.auto_review import AutoReviewer, StartReview
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from sidecar.core.store.store import Store
 
 
-@refusing_in_python_terms
+@in_python_terms
 class AutoReview:
     def __init__(
         self, store: Store, read_config: ReadConfig, folder: Path, actor: Actor, start_review: StartReview

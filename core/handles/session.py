@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.wording import Option, worded
 from sidecar.core.handles.view import SessionView
-from sidecar.core.handles.wording import python_terms, refusing_in_python_terms
+from sidecar.core.handles.wording import in_python_terms, python_terms
 from sidecar.core.runtime.tracking.leftovers import with_changes_recovered
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from sidecar.core.store.store import Store
 
 
-@refusing_in_python_terms
+@in_python_terms
 class SessionHandle:
     """One session, running or ended. Every method reads the store afresh."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from sidecar.core.handles.wording import refusing_in_python_terms
+from sidecar.core.handles.wording import in_python_terms
 
 if TYPE_CHECKING:
     from sidecar.core.admin.readiness import Readiness
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from sidecar.core.models.key_check import KeyCheck
 
 
-@refusing_in_python_terms
+@in_python_terms
 class Setup:
     """Each step is saved as it is taken."""
 

@@ -38,7 +38,7 @@ def python_terms(term: Term) -> str:
     return _CALLS.get((term.name, term.option)) or command_line_terms(term)
 
 
-def refusing_in_python_terms(cls: Class) -> Class:
+def in_python_terms(cls: Class) -> Class:
     """For a class with an `actor`: what its public methods give or refuse a program is worded in Python's terms."""
     for name, method in list(vars(cls).items()):
         if isinstance(method, FunctionType) and not name.startswith("_"):
