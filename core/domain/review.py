@@ -70,6 +70,25 @@ class FixEdit(Value):
     new_string: RedactedText
 
 
+class FixError(Value):
+    """Why a fix does not apply."""
+
+    why: Literal["protected", "no-file", "ambiguous", "secret", "refused"]
+    path: FilePath = ""
+    lines: tuple[int, ...] = ()  # Where an ambiguous `old_string` is.
+    answer: RedactedText = ""  # If it was refused, what the edit tool would have answered.
+
+    def __str__(self) -> str:
+        path, lines = self.path, ", ".join(map(str, self.lines))
+        return {
+            "protected": f"{path} is a link, is outside the project, or makes agents run commands.",
+            "no-file": f"{path} is not a file of the project. A fix edits files that exist.",
+            "ambiguous": f"{path}: old_string is in the file several times, at lines {lines}. Add the lines around it.",
+            "secret": f"{path} would get a [REDACTED:…] placeholder in place of a secret.",
+            "refused": f"{path}: {self.answer}" if path else self.answer,
+        }[self.why]
+
+
 class ReportedFinding(Value):
     """A finding as the reviewer gave it."""
 
@@ -111,7 +130,7 @@ class GradedFinding(ReportedFinding):
     runs: tuple[ProofRun, ...] = ()
     obstacle: Obstacle | None = None
     fix_diff: RedactedText = ""  # Empty unless the fix applies.
-    fix_error: RedactedText | None = None
+    fix_error: FixError | None = None
     models: tuple[Identifier, ...] = ()
     other_titles: tuple[RedactedText, ...] = ()  # Of the findings that were merged into it.
     votes: tuple[Vote, ...] = ()

@@ -31,6 +31,7 @@ class ListedFinding(GradedFinding):
         fields = self.model_dump(mode="json", by_alias=True, exclude={"number", "state", "recheck"})
         rechecked = {"state": self.state, "recheck": self.recheck and self.recheck.model_dump(by_alias=True)}
         derived = {"fix": [edit.model_dump() for edit in self.fix], "output": self.output, "outvoted": self.outvoted}
+        fields["fixError"] = self.fix_error and str(self.fix_error)
         return {"number": self.number, **fields, **derived, **(rechecked if self.state else {})}
 
 

@@ -17,7 +17,8 @@ def step_words(event: e.Event) -> list[str]:
         case e.QuoteChecked(title=title):
             return [f"The quote of “{one_line(title)}” was found outside the code ({event.found_in})"]
         case e.FixChecked(title=title, error=error):
-            return [f"The fix of “{one_line(title)}” {'does not apply' if error else 'applies'}", error or event.diff]
+            verdict = "does not apply" if error else "applies"
+            return [f"The fix of “{one_line(title)}” {verdict}", str(error or event.diff)]
         case e.ProofRan(title=title, run=run):
             return [f"The proof of “{one_line(title)}” {run_words(run)}", f"$ {event.proof}", run.output]
         case e.FindingsGraded(proofs_pending=True):

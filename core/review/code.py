@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 from sidecar.core.context.render import without_our_marks
 from sidecar.core.domain.errors import Refused
-from sidecar.core.domain.review import FixEdit, QuoteSource, ReportedFinding, Subject
+from sidecar.core.domain.review import FixEdit, FixError, QuoteSource, ReportedFinding, Subject
 from sidecar.core.redaction.redactor import Redactor, has_placeholder, placeholder_spans
 from sidecar.core.review.diff import in_project, lines_of, may_read
 from sidecar.core.review.repository import Repository
 from sidecar.core.system.paths import repository_root
 from sidecar.core.workspace.copy.copy import Copy
-from sidecar.core.workspace.files.editing import bytes_like, edited, text_of
+from sidecar.core.workspace.files.editing import ManyMatches, bytes_like, edited, text_of
 from sidecar.core.workspace.files.guard import PathGuard
 from sidecar.core.workspace.files.state import state_of
 
@@ -111,6 +111,12 @@ class ReviewedCode:
         return state.data if state else None
 
 
+class BadFix(Refused):
+    def __init__(self, error: FixError) -> None:
+        super().__init__(str(error))
+        self.error = error
+
+
 def fixed_files(
     fix: Sequence[FixEdit], read: Callable[[str], bytes | None], guard: PathGuard, redact: Redactor
 ) -> dict[str, tuple[bytes, bytes]]:
@@ -119,17 +125,19 @@ def fixed_files(
     for edit in fix:
         place = guard.locate(f"./{edit.path}", writing=True)
         if not place.inside or place.protected or place.name != edit.path:
-            raise Refused(f"{edit.path} is a link, is outside the project, or makes agents run commands.")
+            raise BadFix(FixError(why="protected", path=edit.path))
         if (data := files[edit.path][1] if edit.path in files else read(edit.path)) is None:
-            raise Refused(f"{edit.path} is not a file of the project. A fix edits files that exist.")
+            raise BadFix(FixError(why="no-file", path=edit.path))
         old = text_of(data)
         seen = redact(old)
         try:
             new = edited(seen, edit.old_string, edit.new_string, every=False, whole=placeholder_spans(seen))
+        except ManyMatches as error:
+            raise BadFix(FixError(why="ambiguous", path=edit.path, lines=tuple(error.first_lines))) from error
         except Refused as error:
-            raise Refused(f"{edit.path}: {str(error).replace(', or set replace_all', '')}") from error
+            raise BadFix(FixError(why="refused", path=edit.path, answer=str(error))) from error
         if has_placeholder(new := redact.restore(new, old)) and not has_placeholder(old):
-            raise Refused(f"{edit.path} would get a [REDACTED:…] placeholder in place of a secret.")
+            raise BadFix(FixError(why="secret", path=edit.path))
         files[edit.path] = (files.get(edit.path, (data,))[0], bytes_like(data, new))
     return files
 

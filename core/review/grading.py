@@ -7,8 +7,8 @@ from pathlib import Path
 
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
-from sidecar.core.domain.review import FixEdit, GradedFinding, Obstacle, ProofRun, ReportedFinding, RunTarget
-from sidecar.core.review.code import ReviewedCode
+from sidecar.core.domain.review import FixEdit, FixError, GradedFinding, Obstacle, ProofRun, ReportedFinding, RunTarget
+from sidecar.core.review.code import BadFix, ReviewedCode
 from sidecar.core.review.proofs import PROOF_SECONDS, made_unloadable, only_searches, run_proof
 from sidecar.core.runtime.journal import Journal
 from sidecar.core.workspace.copy.throwaway import Copy, doubt_about, throwaway_copy
@@ -48,7 +48,7 @@ class Grader:
             try:
                 diff = await asyncio.to_thread(self.code.diff_of, claim.fix)
             except Refused as refusal:
-                error = str(refusal)
+                error = refusal.error if isinstance(refusal, BadFix) else FixError(why="refused", answer=str(refusal))
             steps.append(e.FixChecked(title=claim.title, diff=diff, error=error))
         await self._journal.log(*steps)
         return GradedFinding(

@@ -14,6 +14,15 @@ _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _MAY_BE_ONE_CHARACTER = re.compile("[^\0-\x7f][@-~]")
 
 
+class ManyMatches(Refused):
+    def __init__(self, times: int, first_lines: list[int]) -> None:
+        self.first_lines = first_lines
+        lines = ", ".join(map(str, first_lines)) + ", …" * (times > len(first_lines))
+        super().__init__(
+            f"old_string is in the file {times} times, at lines {lines}. Add the lines around it, or set replace_all."
+        )
+
+
 def text_of(data: bytes) -> str:
     return data.decode("utf-8-sig", "surrogateescape")
 
@@ -38,11 +47,7 @@ def edited(text: str, old: str, new: str, *, every: bool, whole: Iterable[tuple[
     if not (spans := spans or _spans(plain(text), plain(old), within)):
         raise Refused(f"old_string is not in the file. {nearest(text, old)}")
     if len(spans) > 1 and not every:
-        lines = ", ".join(str(text.count("\n", 0, start) + 1) for start, _ in spans[:_MOST_PLACES])
-        raise Refused(
-            f"old_string is in the file {len(spans)} times, at lines {lines}{', …' * (len(spans) > _MOST_PLACES)}."
-            " Add the lines around it, or set replace_all."
-        )
+        raise ManyMatches(len(spans), [text.count("\n", 0, start) + 1 for start, _ in spans[:_MOST_PLACES]])
     ending, is_utf8 = _usual_ending(text), not _NOT_UTF8.search(text)
     pieces, done = [], 0
     for start, end in spans:
