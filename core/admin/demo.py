@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 from sidecar.core.admin.demo_model import scripted_models
 from sidecar.core.domain.errors import Refused
+from sidecar.core.domain.fold_frame import split_folds
 from sidecar.core.system import python_module
 from sidecar.core.workspace.sandbox.confinement import obstacle
 
@@ -64,7 +65,7 @@ def run_demo() -> Iterator[str]:
             yield "A review needs git, which does not work here, so the tour leaves it out."
         fork = ("--session-dir", "../transcripts", "--prompt", "Check the change that Claude just made")
         yield (shown := sidecar("Fork Claude's conversation", "start", "--no-ui", "--model", "scripted/fixer", *fork))
-        session_id = shown.partition("\nSession: ")[2][:8]
+        session_id = split_folds(shown)[0][0].session_id
         yield sidecar("See what it changed", "read", session_id, "--diff")
         yield sidecar("Audit every step", "replay", session_id)
         yield sidecar("Ask a council", "council", "--models", "scripted/careful,scripted/hasty", *fork)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from sidecar.core.context.entries import (
-    REJECTED,
     AgentReport,
     Answer,
     Entry,
@@ -120,7 +119,7 @@ class _Budget:
 def _is_talk(entry: Entry) -> bool:
     """Conclusions and decisions, which cannot be had again by running a tool."""
     if isinstance(entry, ToolUse):
-        return entry.name in _SUBAGENT_TOOLS + _DECISION_TOOLS or entry.text.startswith(REJECTED)
+        return entry.name in _SUBAGENT_TOOLS + _DECISION_TOOLS or entry.rejected
     return isinstance(entry, Answer | AgentReport)
 
 

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-REJECTED = "The user rejected this call, and said:"  # How the result of such a call starts.
-
 
 @dataclass(frozen=True)
 class Picture:
@@ -42,6 +40,7 @@ class ToolUse(Entry):
     name: str
     arguments: Mapping[str, Any] = field(default_factory=dict)
     failed: bool = False
+    rejected: bool = False  # By the user, whose words are then in the text.
     pending: bool = False
     speaker: str = "Claude"
     result_offset: int = 0

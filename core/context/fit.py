@@ -9,7 +9,7 @@ from sidecar.core.context.budget import GAP_TOKENS, IMAGE_PLACEHOLDER, Slot, sha
 from sidecar.core.context.entries import Entry, Gap, Prompt, Summary, ToolUse
 from sidecar.core.context.images import IMAGE_TOKENS, Image
 from sidecar.core.context.limits import Limits, estimate_tokens
-from sidecar.core.context.render import Redact, heading
+from sidecar.core.context.render import GAP, Redact, heading
 
 __all__ = ["Fitted", "Image", "Limits", "fit"]
 
@@ -50,7 +50,7 @@ def fit(
         return heading(f"{told} {_PRIVATE}" if withheld else told)
 
     most = len(entries)
-    longest = [opening(_left_out(gaps, most, most, most)), *(heading(f"left out: {gap}") for gap in gaps), _END]
+    longest = [opening(_left_out(gaps, most, most, most)), *(heading(f"{GAP} {gap}") for gap in gaps), _END]
     frame = estimate_tokens("\n\n".join(longest)) + len(gaps) * GAP_TOKENS  # Each may split a dropped run.
     share_out(slots, limits.max_tokens - frame, limits.images)
 
@@ -110,11 +110,11 @@ def _messages(count: int) -> str:
 def _body(layout: list[Slot | Gap]) -> Iterator[str | Image]:
     for dropped, run in groupby(layout, lambda item: isinstance(item, Slot) and not item.text):
         if dropped:
-            yield heading(f"left out: {_messages(len(list(run)))}") + "\n\n"
+            yield heading(f"{GAP} {_messages(len(list(run)))}") + "\n\n"
             continue
         for item in run:
             if isinstance(item, Gap):
-                yield heading(f"left out: {item.text}")
+                yield heading(f"{GAP} {item.text}")
             else:
                 yield item.text
                 for place in range(len(item.entry.pictures)):

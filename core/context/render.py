@@ -11,6 +11,8 @@ from sidecar.core.domain.text import printable
 
 Redact: TypeAlias = Callable[[str], str]
 
+GAP = "left out:"  # The label of a heading that stands for what was not sent. Stored backgrounds have it.
+
 _BASE64 = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{64,}(?:(?:\r?\n(?: *\d+[\t→])?|\\n)[A-Za-z0-9+/]{64,})*={0,2}")
 _BASE64_MASK = bytes(chr(byte) in string.ascii_letters + string.digits + "+/" for byte in range(256))
 _IMAGE_STARTS = ("iVBORw0KGgo", "/9j/", "R0lGOD", "UklGR", "JVBERi0")

@@ -5,11 +5,11 @@ from bisect import bisect
 
 from sidecar.core.context.entries import Prompt
 from sidecar.core.context.limits import clip, estimate_tokens
-from sidecar.core.context.render import heading
+from sidecar.core.context.render import GAP, heading
 
 _LEAST_CHARS = 200  # Less of an entry is not worth its place.
 _CALL, _TALK, _PROMPT = range(3)
-_GAP = heading("left out: some messages")
+_GAP = heading(f"{GAP} some messages")
 
 
 def shrink(text: str, max_chars: int) -> str:

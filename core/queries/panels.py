@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from sidecar.core.config.user_config import Config
 from sidecar.core.context.messages import as_text, content_of
+from sidecar.core.context.render import GAP
 from sidecar.core.domain import events as e
 from sidecar.core.domain.session import Session
 from sidecar.core.domain.text import one_line
@@ -87,7 +88,7 @@ def _passages(text: str) -> list[Passage]:
     """A heading with nothing under it only tells the model how to read the rest, or marks a gap."""
     pieces = ["", *_HEADING.split(text)]
     passages = (Passage(heading, under.strip()) for heading, under in zip(pieces[::2], pieces[1::2], strict=True))
-    return [passage for passage in passages if passage.text or passage.heading.startswith("left out")]
+    return [passage for passage in passages if passage.text or passage.heading.startswith(GAP)]
 
 
 def _sent_texts(store: Store, event: e.Event) -> Iterator[str]:

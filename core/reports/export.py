@@ -8,6 +8,7 @@ from html import escape
 from markdown_it import MarkdownIt
 
 from sidecar.core.domain import events as e
+from sidecar.core.domain.fold_frame import HEADER
 from sidecar.core.domain.session import Session
 from sidecar.core.domain.text import one_line, printable
 from sidecar.core.reports.chat import Chat, ChatMessage, ChatNote, ChatToolUse, Entry
@@ -30,7 +31,7 @@ def session_markdown(session: Session, records: Sequence[e.Record], fold: str | 
     blocks = [
         f"# {session.role.capitalize()} {session.id}",
         _quoted(facts),
-        *(["## Fold", _quoted(fold.partition("\n---\n")[2])] if fold else []),
+        *(["## Fold", _quoted(HEADER.sub("", fold, count=1))] if fold else []),
         *(["## Changes", _fenced(patch, "diff")] if patch else []),
         "## Conversation",
         *(block for entry in (*chat.entries, *chat.queued) for block in _entry(entry)),

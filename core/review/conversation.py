@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from sidecar.core.context.entries import REJECTED, Answer, Entry, Prompt, Summary, ToolUse
+from sidecar.core.context.entries import Answer, Entry, Prompt, Summary, ToolUse
 from sidecar.core.context.limits import clip
 
 MOST_CLOSING_WORDS = 3
@@ -33,7 +33,7 @@ def requests_and_claims(newest_first: Iterable[Entry]) -> list[Entry]:
             has_edited = has_edited or entry.name in _EDITING_TOOLS
             is_agreed_plan = entry.name == _PLAN_TOOL and not (entry.failed or entry.pending or has_plan)
             has_plan = has_plan or is_agreed_plan
-            if is_agreed_plan or entry.name == "AskUserQuestion" or entry.text.startswith(REJECTED):
+            if is_agreed_plan or entry.name == "AskUserQuestion" or entry.rejected:
                 kept.append(entry)
         elif isinstance(entry, Summary):
             kept.append(entry)

@@ -56,12 +56,9 @@ def search_tools(approvals: Approvals, redact: Callable[[str], str]) -> list[Too
 
     async def finish(search: Search, found: Iterator[str], most: int) -> str:
         try:
-            answer = await asyncio.to_thread(search.answer, found, most)
+            return await asyncio.to_thread(search.answer, found, most)
         finally:
             search.cancelled.set()
-        # Which of them match is a secret too, so this is said whether or not any does.
-        hides = answer.startswith("Nothing found") and bool(approvals.guard.permissions.unreadable)
-        return answer + "\n[Not searched: the files that Claude's permission rules forbid]" * hides
 
     async def glob(call: ToolCall, arguments: Glob) -> str:
         search = await begin(call, arguments.path, arguments.pattern)

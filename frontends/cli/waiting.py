@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import typer
 
+from sidecar.core.domain.fold_frame import MARK
 from sidecar.core.domain.session import Session
 from sidecar.core.domain.text import one_line, printable
 from sidecar.frontends.cli.connection import sidecar
@@ -60,7 +61,7 @@ def print_folds(sessions: Sequence[Session], as_json: bool, *, as_list: bool = F
 
 
 def print_fold(fold: str) -> None:
-    if sys.stdout.isatty() and "[SIDECAR_FOLD]" in fold:
+    if sys.stdout.isatty() and MARK in fold:
         from sidecar.frontends.cli.fold_display import show_fold  # Rich is slow to load.
 
         show_fold(fold)

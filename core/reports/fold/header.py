@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from sidecar.core.domain import events as e
+from sidecar.core.domain.fold_frame import CONTEXT_AGE, DRIFT_WARNING, header
 from sidecar.core.domain.text import counted
 from sidecar.core.projections.conflicts import conflicts_of
 from sidecar.core.projections.drift import drift_of
@@ -13,17 +14,9 @@ from sidecar.core.reports.quoting import first_lines, quoted_line
 
 def title(facts: FoldFacts) -> Iterator[str]:
     session, fork = facts.session, facts.fork
-    lines = [
-        "[SIDECAR_FOLD]",
-        f"Model: {quoted_line(session.model, 400)}",
-        f"Session: {session.id}",
-        f"Client: {fork.client}",
-        f"CWD: {quoted_line(fork.project, 4096)}",
-        f"Mode: {session.mode}",
-        "---",
-        f"## Sidecar Results: {quoted_line(facts.report.title or facts.prompt, 80)}",
-    ]
-    yield "\n".join(lines)
+    more = {"Client": fork.client, "CWD": quoted_line(fork.project, 4096), "Mode": session.mode}
+    top = header(quoted_line(session.model, 400), session.id, more)
+    yield f"{top}## Sidecar Results: {quoted_line(facts.report.title or facts.prompt, 80)}"
 
 
 def context_age(facts: FoldFacts) -> Iterator[str]:
@@ -31,10 +24,10 @@ def context_age(facts: FoldFacts) -> Iterator[str]:
     is_refreshed = any(isinstance(r.event, e.MessageSent) and r.event.kind == "refresh" for r in facts.besides_steps)
     since = "the last refresh" if is_refreshed else "the fork"
     age = f"{counted(drift.minutes, 'minute')}; {counted(drift.turns, 'turn')} in the main session since {since}"
-    yield f"**Context Age:** {age}"
+    yield f"{CONTEXT_AGE} {age}"
     if drift.warning:
         changed = ", ".join(first_lines([quoted_line(path) for path in drift.changed_files], 10))
-        yield "**Drift Warning:** check this against the current state." + (
+        yield f"{DRIFT_WARNING} check this against the current state." + (
             f" Changed since the sidecar read them: {changed}" if changed else ""
         )
 

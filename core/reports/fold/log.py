@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from sidecar.core.domain.fold_frame import LOG, STATUS, USAGE
 from sidecar.core.domain.text import cost_words, dollars
 from sidecar.core.domain.wording import Command, Message, Option, joined
 from sidecar.core.projections.report import unconfirmed_references
@@ -17,7 +18,7 @@ MOST_LINES = 25
 def status(facts: FoldFacts) -> Iterator[str]:
     session = facts.session
     reason = [quoted_line(session.reason, 800)] if session.reason else []
-    yield joined(": ", [f"---\n## Sidecar Log\n**Status:** {session.status}", *reason])
+    yield joined(": ", [f"{LOG}{STATUS} {session.status}", *reason])
     if session.status != "complete":
         mode = Option("no_ui") if session.mode == "headless" else None
         yield Message("**To go on:** ", Command("resume", session.id, given=mode))
@@ -54,7 +55,7 @@ def usage(facts: FoldFacts) -> Iterator[str]:
     cost = cost_words(None if session.cost is None else known, known, on_plan=session.on_plan)
     has_total = facts.earlier and not (session.on_plan and session.cost == 0)
     in_all = f" ({dollars(session.cost, session.known_cost)} in all {facts.number} runs)" if has_total else ""
-    yield f"**Usage:** {read:,} tokens in, {written:,} out; {cost}{in_all}"
+    yield f"{USAGE} {read:,} tokens in, {written:,} out; {cost}{in_all}"
 
 
 def _latest(lines: Sequence[str]) -> list[str]:

@@ -80,6 +80,8 @@ class Search:
             if not lines or why not in (_IGNORED, _BINARY):
                 more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
                 notes.append(f"[Not searched, {why}: {', '.join(names[:_MOST_NAMED])}{more}]")
+        if not lines and self._guard.permissions.unreadable:  # Whether any of them matches is a secret too.
+            notes.append("[Not searched: the files that Claude's permission rules forbid]")
         return "\n".join([*(lines[:most] or ["Nothing found."]), *notes])
 
     def _files(self) -> Iterator[tuple[str, str]]:

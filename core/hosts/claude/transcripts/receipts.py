@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from sidecar.core.domain.fold_frame import MARK, SESSION
 from sidecar.core.hosts.claude.inbox import TAG
 from sidecar.core.hosts.claude.transcripts import folders
 from sidecar.core.hosts.claude.transcripts.lines import lines_backwards
@@ -72,7 +73,7 @@ def shows_fold(transcript: Path | None, since: int, session_id: str, delivery: s
 
     A result from before the run `ended` can only hold an earlier run's fold.
     """
-    header = re.compile(rf"\[SIDECAR_FOLD\].{{0,500}}?Session: {re.escape(session_id)}")
+    header = re.compile(rf"{re.escape(MARK)}.{{0,500}}?{SESSION} {re.escape(session_id)}")
     for record in _records(transcript, since, session_id):
         if record.kind == "assistant":
             continue

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from sidecar.core.context.entries import REJECTED, AgentReport, Answer, Entry, Note, Picture, Prompt, Summary, ToolUse
+from sidecar.core.context.entries import AgentReport, Answer, Entry, Note, Picture, Prompt, Summary, ToolUse
 from sidecar.core.context.limits import omission
 from sidecar.core.hosts.claude.transcripts.earlier_folds import delivered_folds, with_folds_apart
 from sidecar.core.hosts.claude.transcripts.records import (
@@ -122,10 +122,11 @@ class _Translator:
         name, result = as_text(call.get("name")), record.result_of(call)
         blocks = self._result_blocks(name, result) if result else []
         text = _text(blocks)
+        rejection = _REJECTION.match(text) if result and result.failed else None
         if text.startswith("<tool_use_error>"):
             text = _inside("tool_use_error", text)
-        elif result and result.failed and (rejection := _REJECTION.match(text)):
-            text = f"{REJECTED}\n{text[rejection.end() :]}"
+        elif rejection:
+            text = f"The user rejected this call, and said:\n{text[rejection.end() :]}"
         elif result and (saved := re.match(r"(Exit code \d+\s+)?<persisted-output>", text)):
             kept = as_text(as_dict(result.record.fields.get("toolUseResult")).get("stdout"))
             text = (saved[1] or "") + (
@@ -133,6 +134,7 @@ class _Translator:
             )
         return ToolUse(
             text,
+            rejected=bool(rejection),
             pictures=_pictures(blocks),
             time=record.time,
             offset=record.offset,
