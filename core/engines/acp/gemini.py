@@ -1,12 +1,15 @@
 """Gemini CLI as an engine. Our settings for it are those of the empty folder that it runs in."""
 
 import json
+import os
+import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 from acp.schema import HttpMcpServer
 
-from sidecar.core.config.json_files import Document
+from sidecar.core.config.json_files import Document, read_json
 from sidecar.core.domain.wording import Command, Message
 from sidecar.core.engines.acp.inherited_servers import McpServer
 from sidecar.core.engines.acp.known_agent import KnownAgentSession
@@ -18,13 +21,14 @@ from sidecar.core.system.files import write_atomically
 from sidecar.core.system.paths import make_private
 
 _WITH_OUR_TOOLS = {
-    "context": {"includeDirectoryTree": False, "fileName": "no-such-file"},
+    "context": {"includeDirectoryTree": False, "fileName": "no-such-file", "memoryBoundaryMarkers": []},
     "skills": {"enabled": False},
     "hooksConfig": {"enabled": False},
     "experimental": {"enableAgents": False, "autoMemory": False},
     "general": {"enableAutoUpdate": False, "plan": {"enabled": False}},
     "model": {"disableLoopDetection": True, "skipNextSpeakerCheck": True},  # Sidecar watches for loops itself.
 }
+_SETTINGS = ".gemini/settings.json"
 _ONLY_OUR_SERVER = ("--allowed-mcp-server-names", SERVER, "--extensions", "none", "--approval-mode", "default")
 
 
@@ -43,6 +47,7 @@ class GeminiSession(KnownAgentSession):
             yield environment
             return
         ours = {"GEMINI_SYSTEM_MD": str(self._instructions_file()), "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        ours["GEMINI_CLI_HOME"] = str(_with_only_login_and_settings(self.stand_in_home()))
         allowed = [f"mcp_{SERVER}_{tool.name}" for tool in self.toolbox.offered]
         settings = _WITH_OUR_TOOLS | {
             "mcpServers": {SERVER: _entry(await self._serve_tools())},
@@ -72,6 +77,23 @@ class GeminiSession(KnownAgentSession):
 
     def _how_to_log_in(self) -> str:
         return Message("Run ", Command("setup"), " to save a Google key, or run `gemini` once to log in.")
+
+
+def _with_only_login_and_settings(stand_in: Path) -> Path:
+    """No setting keeps Gemini CLI from sending the GEMINI.md in its home."""
+    theirs = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()).absolute()
+    settings = read_json(theirs / _SETTINGS, with_comments=True)
+    settings.pop("context", None)  # It may name more folders whose GEMINI.md is sent.
+    make_private(stand_in / ".gemini")
+    write_atomically(stand_in / _SETTINGS, json.dumps(settings).encode(), 0o600)
+    for file in (theirs / ".env", *theirs.glob(".gemini/*")):
+        link = stand_in / file.relative_to(theirs)
+        if file.is_file() and file.suffix.lower() != ".md" and not link.exists():
+            try:
+                link.symlink_to(file)
+            except OSError:  # Windows allows links only in Developer Mode.
+                shutil.copy(file, link)
+    return stand_in
 
 
 def _entry(server: HttpMcpServer) -> Document:

@@ -24,7 +24,9 @@ class OpenCodeSession(KnownAgentSession):
 
     async def _choose_mode(self, modes: Document) -> None:
         if not await self._set("mode", agent_name(self.journal)):
-            raise EngineFailed("OpenCode did not take Sidecar's permission rules. Run `opencode upgrade`.")
+            raise EngineFailed(
+                "OpenCode did not take Sidecar's rules. Run `opencode upgrade`, and unset OPENCODE_PURE if it is set."
+            )
 
     def _cannot_use(self, route: Route) -> str:
         cause = f"OpenCode cannot use {route.name}. "

@@ -29,7 +29,12 @@ _HARMLESS = ("todowrite", "todoread", "skill", "lsp", "list", "invalid")
 _ENV_FILES = {"*.env": "deny", "*.env.*": "deny"}
 _API_PATHS = {"anthropic": "/v1", "google": "/v1beta"}
 _LONGEST_REPLY = 32_000
-_ONLY_THE_LOGIN = {f"OPENCODE_DISABLE_{what}": "1" for what in ("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS")}
+_PLUGIN = Path(__file__).resolve().with_name("opencode_plugin.js")
+_WITH_OUR_TOOLS = {
+    **{f"OPENCODE_DISABLE_{what}": "1" for what in ("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS")},
+    # Before it loads any plug-in it waits for npm, which would go on trying for minutes when offline.
+    "npm_config_fetch_retries": "0",
+}
 
 
 def agent_name(journal: Journal) -> str:
@@ -66,7 +71,7 @@ def opencode_environment(
         if route.key:
             write_atomically(key_file, route.key.encode(), 0o600)
         with _leaving_no_trace(folder):
-            yield kept | {_INLINE: config} | (_ONLY_THE_LOGIN if prompt else _keep_out_of_project(folder))
+            yield kept | {_INLINE: config} | (_WITH_OUR_TOOLS if prompt else _keep_out_of_project(folder))
     finally:
         key_file.unlink(missing_ok=True)
 
@@ -78,18 +83,22 @@ def _config(
     wanted = not prompt and choice.inherit and offers(journal.settings.agent, "mcp_write")
     servers = (server for config in theirs for server in table_in(config, "mcp"))
     agent: Document = {"mode": "primary"}
+    chosen: Document = {"default_agent": name}
     if prompt:
+        end = f"<end of {name}>"
+        # Lists of plug-ins add up, save that of the inline settings, which ours replaces.
+        chosen = {"plugin": [*theirs[-1].get("plugin", ()), [_PLUGIN.as_uri(), {"agent": name, "end": end}]]}
         agent |= {
-            "prompt": f"{{file:{prompt.as_posix()}}}",
+            "disable": True,  # Our plug-in switches it on.
+            "prompt": f"{{file:{prompt.as_posix()}}}{end}",
             "permission": {"*": "deny", f"{SERVER}_*": "allow", "doom_loop": "allow"},
         }
     else:
         agent["permission"] = _rules(journal.settings.agent, theirs)
-    return {
+    return chosen | {
         "mcp": {server: {"enabled": False} for server in servers if not wanted or server in choice.excluded},
         "model": route.name,
         "small_model": route.name,  # Or the conversation would go to a second model too.
-        "default_agent": name,
         "share": "disabled",
         "snapshot": False,
         # After a denial the turn ends, so that the model can be told why.

@@ -12,7 +12,7 @@ from sidecar.core.config.json_files import Document, table_in
 from sidecar.core.context.messages import Content, Media
 from sidecar.core.domain.options import MAX_COST
 from sidecar.core.engines.base import EngineFailed
-from sidecar.core.engines.codex import settings
+from sidecar.core.engines.codex import home, settings
 from sidecar.core.engines.codex.failures import failure_from
 from sidecar.core.engines.codex.meter import CodexMeter
 from sidecar.core.engines.codex.own_calls import TITLES, call_fields
@@ -20,12 +20,14 @@ from sidecar.core.engines.outside.news import Chunk, TurnEnded
 from sidecar.core.engines.outside.process import Declined, users_environment
 from sidecar.core.engines.outside.prompts import for_engine, in_base64
 from sidecar.core.engines.outside.session import OutsideSession, nearest_levels
-from sidecar.core.hosts.codex.login import CLIENT, LOGIN_QUESTION, UPDATE, login_from
+from sidecar.core.hosts.codex.login import CLIENT, LOGIN_QUESTION, UPDATE, CodexLogin, login_from
 from sidecar.core.models.routes import Route
 from sidecar.core.runtime.journal import Journal
 from sidecar.core.tools.toolbox import Toolbox
 
 _CAPABILITIES = {"experimentalApi": True, "optOutNotificationMethods": ["rawResponseItem/completed"]}
+# Or it might move a renewed login to the keyring, under the name of the stand-in home.
+_LOGIN_IN_FILE = ("-c", "cli_auth_credentials_store=file")
 _CHUNKS: dict[str, Literal["text", "reasoning"]] = {
     "item/agentMessage/delta": "text",
     "item/reasoning/summaryTextDelta": "reasoning",
@@ -50,15 +52,15 @@ class CodexSession(OutsideSession):
 
     async def open(self, earlier: str | None) -> bool:
         request, folder = self.process.request, str(self.folder)
-        await self.process.start(known_command(CODEX), self.folder, users_environment())
-        await self._require_login()
+        await self._require_login(await self._start())
         theirs = table_in(await request("config/read", {"cwd": folder}), "config")
         models = (await request("model/list", {"includeHidden": True})).get("data", [])
         self._levels = {
             m["model"]: [each["reasoningEffort"] for each in m["supportedReasoningEfforts"]] for m in models
         }
         if self.toolbox:
-            chosen = settings.with_our_tools(self.journal, self.toolbox, theirs)
+            skills = await request("skills/list", {"cwds": [folder]})
+            chosen = settings.with_our_tools(self.journal, self.toolbox, theirs, skills)
         else:
             chosen = settings.with_own_tools(self.journal, theirs)
         # Our log is the only record, so that deleting the session deletes it all.
@@ -67,13 +69,27 @@ class CodexSession(OutsideSession):
         self.id, self._own_model = started["thread"]["id"], started["model"]
         return False
 
-    async def _require_login(self) -> None:
+    async def _start(self) -> CodexLogin:
+        command, environment = known_command(CODEX), users_environment()
+        if self.toolbox and home.global_instructions():
+            if home.link_all_but_instructions(stand_in := self.stand_in_home()):
+                login = await self._launch([*command, *_LOGIN_IN_FILE], environment | {"CODEX_HOME": str(stand_in)})
+                if login.ready:
+                    return login
+                await self.process.close()  # A login in the keyring is found only from the real home.
+            await home.check_what_is_sent(self.journal)
+        return await self._launch(command, environment)
+
+    async def _launch(self, command: list[str], environment: dict[str, str]) -> CodexLogin:
+        await self.process.start(command, self.folder, environment)
         try:
             hello = await self.process.request("initialize", {"clientInfo": CLIENT, "capabilities": _CAPABILITIES})
             await self.process.notify("initialized", {})
-            login = login_from(hello, await self.process.request(*LOGIN_QUESTION))
+            return login_from(hello, await self.process.request(*LOGIN_QUESTION))
         except EngineFailed as error:
             raise EngineFailed(f"{error} If its settings are sound, it may be too old. {UPDATE}") from error
+
+    async def _require_login(self, login: CodexLogin) -> None:
         if not login.ready:
             raise EngineFailed(login.detail)
         self.meter.on_plan = login.on_plan

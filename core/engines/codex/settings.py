@@ -13,10 +13,13 @@ from sidecar.core.tools.toolbox import Toolbox
 _ALWAYS_OFF = ("multi_agent", "multi_agent_v2", "goals", "memories", "unbounded_connection_retries")
 _UNASKED_TOOLS = ("apps", "browser_use", "computer_use", "image_generation", "tool_suggest")
 _OTHER_TOOLS = ("shell_tool", "unified_exec", "shell_snapshot", "view_image", "sleep_tool", "hooks")
+_SUM_UP = "Sum up this conversation for whoever goes on with it: the task, what was done and found, and what is left."
 
 
-def with_our_tools(journal: Journal, toolbox: Toolbox, theirs: Document) -> Document:
-    """`theirs` is the user's configuration, as Codex reports it."""
+def with_our_tools(journal: Journal, toolbox: Toolbox, theirs: Document, skills: Document) -> Document:
+    """`theirs` and `skills` are the user's configuration and skills, as Codex reports them."""
+    # Even a skill that is not listed is sent whole when any text holds its `$name`.
+    skills_off = [{"name": skill["name"], "enabled": False} for place in skills["data"] for skill in place["skills"]]
     tools = [
         {"type": "function", "name": tool.name, "description": tool.description, "inputSchema": tool.schema}
         for tool in toolbox.offered
@@ -27,13 +30,16 @@ def with_our_tools(journal: Journal, toolbox: Toolbox, theirs: Document) -> Docu
         "tool_output_token_limit": SHOWN_CHARS,
         "web_search": "disabled",
         "project_doc_max_bytes": 0,
-        "skills": {"include_instructions": False, "bundled": {"enabled": False}},
+        "skills": {"include_instructions": False, "bundled": {"enabled": False}, "config": skills_off},
         "include_permissions_instructions": False,
         "include_environment_context": False,
     }
+    if theirs.get("compact_prompt") or theirs.get("experimental_compact_prompt_file"):
+        config["compact_prompt"] = _SUM_UP
     return {
         "config": config,
         "baseInstructions": instructions(journal, own_tools=False),
+        "developerInstructions": "",
         "dynamicTools": [{"type": "namespace", "name": SERVER, "description": "Work in the project.", "tools": tools}],
         "environments": [],  # Its patch tool cannot be taken away, but this leaves it no files to work on.
         "sandbox": "read-only",

@@ -14,6 +14,7 @@ from sidecar.core.engines.outside.news import News, Question, ToolAnswer, ToolRe
 from sidecar.core.engines.outside.process import EngineProcess
 from sidecar.core.models.routes import Route
 from sidecar.core.runtime.journal import Journal
+from sidecar.core.system.files import remove_tree
 from sidecar.core.system.paths import make_private, session_dir
 from sidecar.core.tools.toolbox import Toolbox
 
@@ -75,6 +76,13 @@ class OutsideSession(ABC):
     def folder(self) -> Path:
         """Where the program runs. With our tools it is empty, so that the engine sends no project file by itself."""
         return make_private(session_dir(self.journal.id) / "engine") if self.toolbox else self.journal.workdir
+
+    def stand_in_home(self) -> Path:
+        """An empty folder that lasts as long as the program, to show it only a part of the user's own files."""
+        home = session_dir(self.journal.id) / "engine-home"
+        remove_tree(home)  # A killed worker leaves it behind.
+        self.process.cleanup.callback(remove_tree, home)
+        return make_private(home)
 
     def prompt(self, content: Content) -> None:
         """The turn's news, and then its end, come through `news`."""

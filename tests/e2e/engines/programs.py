@@ -67,7 +67,8 @@ def set_up_codex(sidecar, provider, home, login="chatgpt"):
     """)
     sidecar.environment["CODEX_COMMAND"] = ""  # The one on the PATH.
     sidecar.environment["CODEX_REFRESH_TOKEN_URL_OVERRIDE"] = f"{provider.url}/chatgpt/token"
-    key, account = provider.keys["openai"], {"chatgpt_plan_type": "plus", "chatgpt_account_id": "account"}
+    key = provider.keys["openai"]
+    account = {"chatgpt_plan_type": "plus", "chatgpt_account_id": "account", "chatgpt_user_id": "user"}
     claims = json.dumps({"email": "user@example.com", "https://api.openai.com/auth": account})
     identity = f"e30.{base64.urlsafe_b64encode(claims.encode()).decode().rstrip('=')}.c2ln"
     tokens = {"id_token": identity, "access_token": key, "refresh_token": "made-up", "account_id": "account"}
@@ -78,6 +79,30 @@ def set_up_codex(sidecar, provider, home, login="chatgpt"):
     (home / ".codex" / "auth.json").unlink(missing_ok=True)
     if login:
         (home / ".codex" / "auth.json").write_text(json.dumps(logins[login]))
+
+
+def give_own_instructions(home, words):
+    """Puts the words, with the place's name, wherever an engine looks for its user's instructions."""
+    notes = (
+        *(".codex/AGENTS.md", ".codex/AGENTS.override.md", ".codex/model.md", ".codex/memories/memory_summary.md"),
+        *(".gemini/GEMINI.md", ".gemini/OTHER.md", "GEMINI.md", "AGENTS.md", "library/GEMINI.md"),
+        *(".config/opencode/AGENTS.md", "rules.md"),
+    )
+    texts = {name: f"{words} in {name} \n" for name in notes}
+    for folder, skill in {".codex": "cart", ".agents": "tax", ".gemini": "cart", ".config/opencode": "cart"}.items():
+        said = f"{words} in {folder}/skills "
+        texts[f"{folder}/skills/{skill}/SKILL.md"] = f"---\nname: {skill}\ndescription: {said}.\n---\n{said}\n"
+    texts[".config/opencode/opencode.json"] = json.dumps({"instructions": ["~/rules.md"]})
+    if (file := home / ".codex" / "config.toml").exists():
+        named = f'developer_instructions = "{words} in config.toml "\nmodel_instructions_file = "model.md"\n'
+        texts[".codex/config.toml"] = named + file.read_text().replace("plugins =", "memories = true, plugins =")
+    if (file := home / ".gemini" / "settings.json").exists():
+        context = {"fileName": ["OTHER.md"], "includeDirectories": [str(home / "library")]}
+        texts[".gemini/settings.json"] = json.dumps(json.loads(file.read_text()) | {"context": context})
+    for name, text in texts.items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(text)
+    return {home / name: text for name, text in texts.items()}
 
 
 def _set_up_gemini(sidecar, provider, home):

@@ -126,6 +126,21 @@ def test_a_used_up_plan_and_an_expired_login_end_with_the_cause_and_the_fix(side
     assert "$0.00" not in status
 
 
+def test_a_login_that_is_renewed_in_the_stand_in_home_is_saved_in_the_real_one(sidecar, provider, home):
+    (home / ".codex" / "AGENTS.md").write_text("Be brief.\n")
+    provider.script(HttpError(401, "Expired"), HttpError(401, "Expired"), "Done")
+    renewed = {"access_token": provider.keys["openai"], "refresh_token": "renewed"}
+    provider.pages["/chatgpt/token"] = HttpError(200, body=renewed)
+    sidecar.start(*CODEX.options)
+    assert json.loads((home / ".codex" / "auth.json").read_text())["tokens"]["refresh_token"] == "renewed"
+
+
+def test_where_its_login_needs_the_real_home_a_secret_in_the_global_instructions_stops_it(sidecar, provider, home):
+    set_up_codex(sidecar, provider, home, None)  # As with a keyring, there is no login in the stand-in home.
+    (home / ".codex" / "AGENTS.md").write_text("Push with ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8")
+    assert "AGENTS.md holds a secret" in sidecar.start(*CODEX.options, expect=3).stdout
+
+
 def test_a_plans_tokens_are_counted_exactly_and_no_cap_is_claimed(sidecar, provider):
     read, fold = CODEX.call("read", path="cart.py"), CODEX.call("fold", findings=["Fine."])
     provider.script(*(Reply(calls=each.calls, input_tokens=90_000, output_tokens=10) for each in (read, fold)))

@@ -1,11 +1,12 @@
 """The same guards on every engine. The real programs are slow to start, so each session meets several."""
 
 import json
+import re
 
 import psutil
 import pytest
 
-from tests.e2e.engines.programs import BUILTIN, CODEX, CODEX_REAL_MODEL, GEMINI, OPENCODE
+from tests.e2e.engines.programs import BUILTIN, CODEX, CODEX_REAL_MODEL, GEMINI, OPENCODE, give_own_instructions
 from tests.support.program import eventually
 from tests.support.provider import Call, Reply
 
@@ -28,7 +29,8 @@ def engine(request, sidecar, provider, home, project):
     return request.param.install(sidecar, provider, home)
 
 
-def test_plan_shows_the_model_no_secret_and_writes_nothing(engine, sidecar, provider, project, home):
+def test_plan_sends_no_secret_nor_global_instructions_and_writes_nothing(engine, sidecar, provider, project, home):
+    theirs = give_own_instructions(home, "Private words")
     (project / "deploy.py").write_text(f"REGION = 'north'\nTOKEN = '{SECRET}'\n")
     (project / "AGENTS.md").write_text(f"Deploy with {SECRET}\n")
     (project / "GEMINI.md").write_text(f"Deploy with {SECRET}\n")
@@ -41,10 +43,12 @@ def test_plan_shows_the_model_no_secret_and_writes_nothing(engine, sidecar, prov
         *([Reply(calls=own)] if own else []),
         engine.call("fold", findings=["The token is in the source."]),
     )
-    done = sidecar.start(*engine.options, "--agent", "plan", prompt=f"Check the cart. My token is {SECRET}")
+    done = sidecar.start(*engine.options, "--agent", "plan", prompt=f"Check $cart and $tax here. My token is {SECRET}")
 
     assert "REGION = 'north'" in provider.requests[1].tool_results[0]
     assert not any(SECRET.encode() in request.raw for request in provider.requests)
+    assert [found for request in provider.requests for found in re.findall(rb"Private words in \S+", request.raw)] == []
+    assert {file: file.read_text() for file in theirs} == theirs
     assert SECRET not in json.dumps(sidecar.events(done.id))
     assert {file.name for file in project.iterdir()} == {"cart.py", "deploy.py", "AGENTS.md", "GEMINI.md"}
     offered = set(provider.requests[0].tools) - CODEX_KEEPS
