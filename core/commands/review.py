@@ -73,7 +73,8 @@ def plan_review(
 ) -> Plan:
     """Raises NothingToReview before any model is chosen, so that then no key is needed."""
     folder = project_folder(options.cwd)
-    repository = Repository.holding(folder, session_id) if options.plan is None or repository_root(folder) else None
+    uses_git = options.plan is None or repository_root(folder)
+    repository = Repository.holding(folder, session_id, sandbox=options.sandbox) if uses_git else None
     project = _project(folder, repository.top) if repository else folder
     subject = (choose_subject(repository, options) if repository else Subject(kind="plan")).model_copy(
         update={

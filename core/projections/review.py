@@ -59,6 +59,11 @@ class Review:
         is_unseen = any(left.is_gap or not self.subject.parts for left in self.left_out)
         return "incomplete" if is_unseen else "approve"
 
+    @property
+    def is_inconclusive(self) -> bool:
+        """Whether it has no verdict because a file that needed a review got none."""
+        return self.verdict == "incomplete" and any(left.is_gap for left in self.left_out)
+
     def fails_at(self, severity: str) -> bool:
         return any(finding.needs_attention and finding.is_at_least(severity) for finding in self.findings)
 

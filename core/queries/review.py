@@ -22,7 +22,9 @@ def read_review(store: Store, session_id: str) -> Review:
 def empty_result(project: str, subject: Subject) -> Result:
     """It has no session, and so no id."""
     review = Review(None, project, subject, left_out=subject.left_out)
-    return Result("", "complete", None, document(review_sections(review)), Report(), 0.0, review)
+    if review.is_inconclusive:
+        review = replace(review, status="partial", reason="No changed file could be reviewed.")
+    return Result("", review.status, review.reason, document(review_sections(review)), Report(), 0.0, review)
 
 
 def recheck_result(store: Store, review: Review) -> Result:

@@ -35,10 +35,10 @@ class Location(NamedTuple):
 
 
 class ReviewedCode:
-    def __init__(self, project: Path, subject: Subject, redact: Redactor) -> None:
+    def __init__(self, project: Path, subject: Subject, redact: Redactor, *, sandbox: bool) -> None:
         self.project, self.subject, self._redact = project, subject, redact
         top = repository_root(project)
-        self.repository = Repository(top, subject.owner) if top and subject.tree else None
+        self.repository = Repository(top, subject.owner, sandbox=sandbox) if top and subject.tree else None
         self._guard = PathGuard(project, project)
 
     def name_of(self, path: str) -> str:
@@ -128,6 +128,8 @@ def fixed_files(
             raise BadFix(FixError(why="protected", path=edit.path))
         if (data := files[edit.path][1] if edit.path in files else read(edit.path)) is None:
             raise BadFix(FixError(why="no-file", path=edit.path))
+        if b"\0" in data:
+            raise Refused(f"{edit.path} is in UTF-16 or has NUL bytes, and a fix cannot edit such a file.")
         old = text_of(data)
         seen = redact(old)
         try:

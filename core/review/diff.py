@@ -11,7 +11,8 @@ from sidecar.core.context.render import Redact, without_our_marks
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.review import GapReason, LeftOut, SkipReason, Subject
 from sidecar.core.domain.text import one_line
-from sidecar.core.review.repository import SUBMODULE, Repository, is_binary, names_in
+from sidecar.core.review.encodings import is_binary, plain_text
+from sidecar.core.review.repository import SUBMODULE, Repository, names_in
 from sidecar.core.workspace.files.guard import PathGuard
 
 CONTEXT_LINES = 10
@@ -61,7 +62,7 @@ class FileDiff:
 
 def lines_of(data: bytes, redact: Redact) -> list[str]:
     """A file is redacted whole, since a line from the middle of a key does not look like a secret."""
-    text = redact(data.decode("utf-8-sig", "replace"))
+    text = redact(plain_text(data).decode("utf-8-sig", "replace"))
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
 
@@ -84,7 +85,8 @@ def read_change(
         if not all(may_read(guard, in_project(path, subject)) for path in {entry.path, entry.old_path}):
             return "denied"
         if oversized.intersection(entry.ids):
-            return "too-large" if entry.ids in hunks else "binary"
+            latest = entry.old_id if entry.new_mode == _ABSENT else entry.new_id
+            return "binary" if is_binary(repository.start_of(latest)) else "too-large"
         return None
 
     reasons = {left.path: left.reason for left in subject.left_out}
@@ -151,7 +153,7 @@ def _skipped_by_content(entry: TreeDifference, old: bytes, new: bytes, marked: d
     if versions and is_binary(versions[-1]):
         return "binary"
     # Adding the mark to a file that was written by hand does not hide it.
-    is_marked = versions and all(_GENERATED_MARK.search(data[:_HEAD_BYTES]) for data in versions)
+    is_marked = versions and all(_GENERATED_MARK.search(plain_text(data[:_HEAD_BYTES])) for data in versions)
     return "generated" if is_marked and entry.path not in marked else None
 
 
@@ -182,8 +184,8 @@ def _changed_lines(
     old: bytes, new: bytes, hunks: list[ChangedLines] | None, redact: Redact, may_be_whole: bool
 ) -> list[str]:
     before, after = [] if is_binary(old) else lines_of(old, redact), lines_of(new, redact)
-    if hunks is None or (len(before), len(after)) != (_count(old), _count(new)):
-        # Git gave no patch, or a secret of several lines became one.
+    if hunks is None or b"\0" in old + new or (len(before), len(after)) != (_count(old), _count(new)):
+        # Git gave no patch of this text, or a secret of several lines became one.
         hunks = _hunks("\n".join(difflib.unified_diff(before, after, n=0, lineterm="")))
     context = len(after) if may_be_whole and len(after) <= WHOLE_FILE_LINES else CONTEXT_LINES
     return [without_our_marks(line) for line in _numbered(before, after, hunks, context)]
@@ -213,12 +215,17 @@ def _numbered(before: list[str], after: list[str], hunks: list[ChangedLines], co
         yield "⋮"
 
 
+def _has_crlf(data: bytes) -> bool:
+    return b"\r\n" in plain_text(data)
+
+
 def _heading(entry: TreeDifference, subject: Subject, old: bytes, new: bytes) -> str:
     was, now = _KINDS.get(entry.old_mode), _KINDS.get(entry.new_mode)
     facts = [
         f"new {now}" if not was else f"deleted {was}" if not now else f"{was} became {now}" if was != now else "",
         f"renamed from {in_project(entry.old_path, subject)}" if entry.old_path != entry.path else "",
-        "its line endings changed" if old and new and (b"\r\n" in old) != (b"\r\n" in new) else "",
+        "its line endings changed" if old and new and _has_crlf(old) != _has_crlf(new) else "",
+        *(f"{verb} in UTF-16 or with NUL bytes" for verb, data in (("was", old), ("is", new)) if b"\0" in data),
     ]
     told = ", ".join(filter(None, facts))
     return without_our_marks(one_line(in_project(entry.path, subject) + (f" ({told})" if told else ""), 1000))

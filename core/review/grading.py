@@ -19,7 +19,7 @@ _CORRECTABLE: tuple[Obstacle, ...] = ("source-only", "timed-out", "passes", "mis
 
 def reviewed_code(journal: Journal) -> ReviewedCode:
     assert journal.fork.review
-    return ReviewedCode(Path(journal.fork.project), journal.fork.review, journal.redact)
+    return ReviewedCode(Path(journal.fork.project), journal.fork.review, journal.redact, sandbox=journal.fork.sandbox)
 
 
 def needs_correcting(finding: GradedFinding) -> bool:

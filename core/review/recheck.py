@@ -28,7 +28,7 @@ async def recheck_findings(
     settings: Settings, review: Review, project: Path, redact: Redactor, *, sandbox: bool
 ) -> list[e.Event]:
     """A proof that passes is run on the reviewed code again: something just installed can make it pass there too."""
-    session_id, code = review.id or "", ReviewedCode(project, review.subject, redact)
+    session_id, code = review.id or "", ReviewedCode(project, review.subject, redact, sandbox=sandbox)
 
     async def run_all(findings: Sequence[ListedFinding], on: RunTarget) -> dict[int, ProofRun]:
         if not findings:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -14,13 +15,15 @@ from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.ids import blob_id
 from sidecar.core.domain.review import LeftOut
 from sidecar.core.domain.wording import Option
+from sidecar.core.review.encodings import SNIFFED_BYTES, is_binary
+from sidecar.core.review.filters import confined_filters
+from sidecar.core.system import system
 from sidecar.core.system.paths import data_dir, make_private, repository_root, session_dir
 from sidecar.core.workspace.files.state import LARGEST_FILE
-from sidecar.core.workspace.git import git, without_filters
+from sidecar.core.workspace.git import GitFailed, as_environment, git, git_environment, without_filters
 
 SNAPSHOT_DAYS = 7
 SUBMODULE = "160000"  # Its mode in a tree.
-_SNIFFED_BYTES = 8000  # As git does.
 # A split index would be written into the repository, and `safecrlf` refuses files with mixed line endings.
 _SETTINGS = {"core.splitIndex": "false", "core.safecrlf": "false", "core.quotePath": "false"}
 
@@ -30,10 +33,6 @@ def names_in(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 
 
-def is_binary(data: bytes) -> bool:
-    return b"\0" in data[:_SNIFFED_BYTES]
-
-
 def _as_input(names: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(name) + b"\0" for name in names)
 
@@ -41,19 +40,19 @@ def _as_input(names: Iterable[str]) -> bytes:
 def _has_changes(folder: Path) -> bool:
     if not (folder / ".git").exists():
         return False
-    settings = (word for setting in without_filters(folder) for word in ("-c", setting))
-    return bool(git(folder, *settings, "status", "--porcelain", "--ignore-submodules=dirty", check=False))
+    words = ("status", "--porcelain", "--ignore-submodules=dirty")
+    return bool(git(folder, *words, env=without_filters(folder), check=False))
 
 
 class Repository:
-    def __init__(self, top: Path, session_id: str | None) -> None:
+    def __init__(self, top: Path, session_id: str | None, *, sandbox: bool = True) -> None:
         """New objects go to that session's folder, or with none, to the repository's snapshots."""
-        self.top = top
+        self.top, self._sandbox = top, sandbox
         self._snapshots = data_dir() / "trees" / blob_id(os.fsencode(top))
         self._objects = session_dir(session_id) / "trees" if session_id else self._snapshots
 
     @classmethod
-    def holding(cls, folder: Path, session_id: str | None) -> "Repository":
+    def holding(cls, folder: Path, session_id: str | None, *, sandbox: bool = True) -> "Repository":
         if not (top := repository_root(folder)):
             raise Refused(
                 f"{folder} is not in a git repository, so there is no change to review. Run `git init` there, or"
@@ -67,12 +66,19 @@ class Repository:
             raise Refused("A review needs git. Install it, and put it on PATH.") from error
         except OSError as error:
             raise Refused(f"The repository at {top} cannot be read: {error}") from error
-        return cls(top, session_id)
+        return cls(top, session_id, sandbox=sandbox)
 
     def run(
         self, *arguments: str | Path, stdin: bytes = b"", env: Mapping[str, str] | None = None, check: bool = True
     ) -> bytes:
-        return git(self.top, *arguments, stdin=stdin, env={**self._environment, **(env or {})}, check=check)
+        try:
+            return git(self.top, *arguments, stdin=stdin, env={**self._environment, **(env or {})}, check=check)
+        except GitFailed as error:
+            if self._filters and "filter" in str(error):
+                said = str(error).partition("error: external filter")[0].strip()
+                words = "A filter of this repository failed in the sandbox. It runs with all your rights with "
+                raise Refused(words, Option("no_sandbox"), f". {said}") from error
+            raise
 
     def answer(self, *arguments: str) -> str:
         """What the command prints, or nothing when git has no answer."""
@@ -123,6 +129,15 @@ class Repository:
         sizes = self.run("cat-file", "--batch-check=%(objectsize)", stdin=asked).splitlines()
         return {name for name, size in zip(ids, sizes, strict=True) if size.isdigit() and int(size) > LARGEST_FILE}
 
+    def start_of(self, name: str) -> bytes:
+        """Of an object that is too large to read whole."""
+        environment = git_environment(self.top) | self._environment
+        command = [system.find_program("git", environment["PATH"]), "cat-file", "blob", name]
+        pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
+        with subprocess.Popen(command, cwd=self.top, env=environment, stdout=pipe, stderr=nowhere) as process:
+            assert process.stdout
+            return process.stdout.read(SNIFFED_BYTES)
+
     def contents(self, objects: Sequence[str]) -> list[bytes | None]:
         """Each is an id or `TREE:PATH`. None for what is not a file."""
         asked = b"".join(os.fsencode(name).replace(b"\n", b" ") + b"\n" for name in objects)
@@ -158,16 +173,17 @@ class Repository:
                     file.unlink()
 
     @cached_property
+    def _filters(self) -> dict[str, str]:
+        return confined_filters(self.top) if self._sandbox else {}
+
+    @cached_property
     def _environment(self) -> dict[str, str]:
         others = [self._own_path("objects"), *([self._snapshots] if self._snapshots.is_dir() else [])]
         alternates = make_private(self._objects / "info") / "alternates"
         wanted = b"".join(os.fsencode(place.as_posix()) + b"\n" for place in others if place != self._objects)
         if not alternates.exists():
             alternates.write_bytes(wanted)
-        environment = {"GIT_OBJECT_DIRECTORY": str(self._objects), "GIT_CONFIG_COUNT": str(len(_SETTINGS))}
-        for number, (key, value) in enumerate(_SETTINGS.items()):
-            environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-        return environment
+        return {"GIT_OBJECT_DIRECTORY": str(self._objects)} | as_environment(_SETTINGS | self._filters)
 
     def _own_path(self, name: str) -> Path:
         return self.top / os.fsdecode(git(self.top, "rev-parse", "--git-path", name)).removesuffix("\n")
@@ -200,4 +216,4 @@ class Repository:
         if place.stat().st_size <= LARGEST_FILE:
             return None
         with place.open("rb") as file:
-            return LeftOut(path=name, reason="binary" if is_binary(file.read(_SNIFFED_BYTES)) else "too-large")
+            return LeftOut(path=name, reason="binary" if is_binary(file.read(SNIFFED_BYTES)) else "too-large")

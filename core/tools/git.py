@@ -75,13 +75,13 @@ def git_tools(approvals: Approvals, read_config: ReadConfig) -> list[Tool]:
 
 
 async def _directly(folder: Path, words: list[str]) -> tuple[int, str]:
-    settings, environment = await asyncio.to_thread(without_filters, folder), git_environment(folder)
+    environment = git_environment(folder) | await asyncio.to_thread(without_filters, folder)
     if index := hook_index(folder):
         environment["GIT_INDEX_FILE"] = str(index)
     try:
         async with asyncio.timeout(SECONDS):
             program = system.find_program("git", environment["PATH"])
-            return await run_program([program, *_options(settings), *words], folder, env=environment)
+            return await run_program([program, *_options(), *words], folder, env=environment)
     except TimeoutError as error:
         raise ToolFailed(_TOO_SLOW) from error
 
@@ -90,15 +90,15 @@ async def _in_sandbox(config: Config, copy: "Copy", words: list[str]) -> tuple[i
     """A copy's `.git` is its commands' own, and can make git run any program."""
     from sidecar.core.workspace.copy.throwaway import run_script
 
-    command = shlex.join(["git", *_options([]), *words])
+    command = shlex.join(["git", *_options(), *words])
     result = await run_script(config.settings, copy, command, SECONDS, redactor_for(config, copy.project))
     if result.timed_out:
         raise ToolFailed(_TOO_SLOW)
     return result.exit_code, result.output
 
 
-def _options(settings: list[str]) -> list[str]:
-    return ["--no-pager", *(word for setting in (*_SETTINGS, *settings) for word in ("-c", setting))]
+def _options() -> list[str]:
+    return ["--no-pager", *(word for setting in _SETTINGS for word in ("-c", setting))]
 
 
 def _require_readable(approvals: Approvals, top: Path, words: list[str]) -> None:

@@ -48,10 +48,22 @@ def git(
     return done.stdout
 
 
-def without_filters(folder: Path) -> list[str]:
-    """Settings that keep git from running the programs that a repository names as filters."""
-    names = git(folder, "config", "--name-only", "--get-regexp", r"^filter\.", check=False).decode().splitlines()
-    return [f"{name}={'false' if name.endswith('.required') else ''}" for name in names]
+def as_environment(settings: Mapping[str, str]) -> dict[str, str]:
+    """Settings to lay over git's own. `-c` cannot give one whose name holds `=`, as a filter's may."""
+    environment = {"GIT_CONFIG_COUNT": str(len(settings))}
+    for number, (name, value) in enumerate(settings.items()):
+        environment |= {f"GIT_CONFIG_KEY_{number}": name, f"GIT_CONFIG_VALUE_{number}": value}
+    return environment
+
+
+def filter_settings(folder: Path) -> dict[str, str]:
+    listed = os.fsdecode(git(folder, "config", "-z", "--get-regexp", r"^filter\.", check=False))
+    return dict(entry.partition("\n")[::2] for entry in listed.split("\0")[:-1])
+
+
+def without_filters(folder: Path) -> dict[str, str]:
+    """An environment that keeps git from running the programs that a repository names as filters."""
+    return as_environment({name: "false" if name.endswith(".required") else "" for name in filter_settings(folder)})
 
 
 def tracked_files(folder: Path) -> list[str]:

@@ -40,18 +40,18 @@ def _python_off_the_path(project: Path) -> str | None:
 
 
 def _git_state(project: Path, redact: Callable[[str], str]) -> GitState:
-    environment = {"GIT_INDEX_FILE": str(index)} if (index := hook_index(project)) else None
+    environment = {"GIT_INDEX_FILE": str(index)} if (index := hook_index(project)) else {}
 
-    def ask(*words: str) -> list[str] | None:
+    def ask(*words: str, env: dict[str, str] = environment) -> list[str] | None:
         try:
-            output = git(project, *words, env=environment, check=False, timeout=GIT_SECONDS)
+            output = git(project, *words, env=env, check=False, timeout=GIT_SECONDS)
         except subprocess.TimeoutExpired:
             return None
         return redact(output.decode(errors="replace")).splitlines()
 
     def status() -> list[str] | None:
-        settings = (word for setting in ("core.quotepath=false", *without_filters(project)) for word in ("-c", setting))
-        return ask(*settings, "status", "--short", "--no-branch", "--ignore-submodules=dirty")
+        words = ("-c", "core.quotepath=false", "status", "--short", "--no-branch", "--ignore-submodules=dirty")
+        return ask(*words, env=environment | without_filters(project))
 
     def distance() -> tuple[str | None, int]:
         base = next(map(short_ref, default_branch_refs(project)), None)

@@ -15,7 +15,7 @@ from sidecar.frontends.cli.api_arguments import api_arguments
 from sidecar.frontends.cli.connection import sidecar
 from sidecar.frontends.cli.launch import print_dry_run, wait_unless_detached
 from sidecar.frontends.cli.output import result, result_json
-from sidecar.frontends.cli.waiting import Signals, exit_code
+from sidecar.frontends.cli.waiting import PARTIAL_EXIT_CODE, Signals, exit_code
 from sidecar.frontends.shared.metadata import session_json
 
 if TYPE_CHECKING:
@@ -100,6 +100,7 @@ def review(
     _show(ended, shown_as, only_states=recheck is not None)
     assert ended.review
     unfinished = exit_code(sidecar().session(ended.id).status()) if ended.id else 0
+    unfinished = unfinished or PARTIAL_EXIT_CODE * ended.review.is_inconclusive
     raise typer.Exit(unfinished or FINDINGS_EXIT_CODE * bool(threshold and ended.review.fails_at(threshold)))
 
 
@@ -110,7 +111,7 @@ def _show(ended: "Result", shown_as: str, *, only_states: bool) -> None:
 
         result_json(sarif_of(ended.review))
     elif shown_as == "json":
-        facts = session_json(sidecar().session(ended.id)) if ended.id else {"id": None, "status": "complete"}
+        facts = session_json(sidecar().session(ended.id)) if ended.id else {"id": None, "status": ended.status}
         spent = {"cost": ended.cost} | ({"onPlan": True} if ended.on_plan else {})
         result_json({**facts, **ended.review.as_json(), **spent, "fold": ended.fold})
     elif sys.stdout.isatty():

@@ -41,7 +41,7 @@ def show_review(review: "Review", cost: str, *, only_states: bool) -> None:
     lines = [_text(f"{label}: {names}", "yellow") for label, names in words.remarks(review).items()]
     if review.reply and not only_states:
         lines.append(_text(f"Its last reply: {review.reply}"))
-    if review.status != "complete":
+    if review.id and review.status != "complete":
         lines.append(_text(f"The review is unfinished ({review.status}). {review.reason or ''}", "yellow"))
         lines.append(_text(f"To go on: sidecar resume {review.id} --no-ui"))
     if fixable := words.fixable(review):

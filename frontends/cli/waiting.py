@@ -17,7 +17,8 @@ from sidecar.frontends.shared.metadata import session_json
 from sidecar.frontends.shared.sentences import fold_or_activity
 
 PLAIN_ACTIVITY_SECONDS = 30
-_EXIT_CODES = {"complete": 0, "running": 0, "error": 3, "crashed": 3, "partial": 4, "aborted": 5}
+PARTIAL_EXIT_CODE = 4
+_EXIT_CODES = {"complete": 0, "running": 0, "error": 3, "crashed": 3, "partial": PARTIAL_EXIT_CODE, "aborted": 5}
 
 
 class Signals:

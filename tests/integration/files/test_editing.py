@@ -208,9 +208,9 @@ def test_search_obeys_ignore_files(session, project):
 
 def test_git_only_looks_and_runs_nothing_that_the_repository_names(session, project):
     (project / "f").write_text("one\n")
-    (project / ".gitattributes").write_text("* filter=x diff=x\n")
+    (project / ".gitattributes").write_text("* filter=x=y diff=x\n")
     commit_all(project)
-    for name in ("filter.x.clean", "diff.x.textconv", "diff.external", "core.fsmonitor"):
+    for name in ("filter.x=y.clean", "diff.x.textconv", "diff.external", "core.fsmonitor"):
         run_git(project, "config", name, "touch ran; cat")
     (project / "f").write_text("two\n")
     index, tools = (project / ".git" / "index").read_bytes(), session("plan")

@@ -264,3 +264,16 @@ def test_a_correction_does_not_replace_another_finding_of_the_same_title(review,
         fold(finding(quote="def total", line=1, severity="low", proof="python cart.py")),
     )
     assert [found["evidence"] for found in review()["findings"]] == ["reproduced", "refuted"]
+
+
+def test_a_file_that_may_not_be_read_keeps_a_clean_review_from_succeeding(review, shop, provider):
+    (shop / ".claude").mkdir()
+    (shop / ".claude" / "settings.json").write_text('{"permissions": {"deny": ["Read(./cart.py)"]}}')
+    provider.script(fold())
+    assert review(expect=4)["verdict"] == "incomplete"
+
+
+def test_a_quote_is_found_in_a_file_in_utf_16(review, shop, provider):
+    (shop / "cart.py").write_bytes((shop / "cart.py").read_text().encode("utf-16"))
+    provider.script(fold(unproved()))
+    assert [found["evidence"] for found in review()["findings"]] == ["located"]

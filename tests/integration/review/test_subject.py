@@ -9,6 +9,8 @@ import pytest
 
 from sidecar import Sidecar
 from sidecar.core.domain.errors import Refused
+from sidecar.core.workspace.sandbox.confinement import obstacle
+from tests.support.environment import missing
 from tests.support.repository import commit_all, run_git
 from tests.support.transcripts import Transcript
 
@@ -172,7 +174,7 @@ def test_what_needs_no_review_is_named_and_not_sent(repository):
     run_git(repository, "add", "-A")
     run_git(repository, "commit", "-qm", "More")
     run_git(repository, "mv", "first", "moved")
-    files = {"uv.lock": "HIDDEN", "api.ts": "HIDDEN", "logo.png": "\0HIDDEN", "x.go": "// @generated\nHIDDEN"}
+    files = {"uv.lock": "HIDDEN", "api.ts": "HIDDEN", "logo.png": "\0\1HIDDEN", "x.go": "// @generated\nHIDDEN"}
     for name, text in (files | {"byhand.py": "# @generated\na = 2\n"}).items():
         (repository / name).write_text(text)
     message = sent(repository)
@@ -198,6 +200,20 @@ def test_odd_files(repository):
     (repository / "first").unlink()
     (repository / "first").symlink_to("elsewhere")
     assert added(repository) == {"one", "two", "elsewhere"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_a_file_in_utf_16_is_reviewed_as_text(repository, encoding):
+    (repository / "run.ps1").write_bytes("same\r\nold\r\n".encode(encoding))
+    commit_all(repository)
+    token = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+    (repository / "run.ps1").write_bytes(f"same\r\nnew {token}\r\n".encode(encoding))
+    assert "1   same\n  - old\n2 + new [REDACTED" in sent(repository)
+
+
+def test_a_stray_nul_does_not_hide_a_file(repository):
+    (repository / "split.js").write_text("const gap = '\0';\n")
+    assert added(repository) == {"const gap = '';"}
 
 
 def test_secrets_and_denied_files_are_not_sent(repository):
@@ -247,7 +263,7 @@ def test_rules_in_a_changed_files_folder_are_sent(repository):
 @pytest.mark.parametrize("staged", [False, True])
 def test_a_change_of_only_what_is_not_sent_is_no_approval(repository, staged):
     (repository / "film.mp4").write_bytes(b"\0" * 21 * 2**20)
-    (repository / "rows.csv").write_bytes(b"a" * 21 * 2**20)
+    (repository / "rows.csv").write_bytes(("a" * 11 * 2**20).encode("utf-16"))
     if staged:
         run_git(repository, "add", "-A")
     review = Sidecar(repository).dry_run_review(staged=staged).wait().review
@@ -255,9 +271,35 @@ def test_a_change_of_only_what_is_not_sent_is_no_approval(repository, staged):
     assert review.verdict == "incomplete"
 
 
-def test_a_file_that_was_not_reviewed_is_not_called_nothing(repository):
+def test_a_file_that_was_not_reviewed_is_not_called_nothing(sidecar, repository):
     (repository / "rows.csv").write_bytes(b"a" * 21 * 2**20)
-    assert "incomplete: 1 file not reviewed" in Sidecar(repository).dry_run_review().wait().fold
+    result = json.loads(sidecar("review", "--json", expect=4).stdout)
+    assert result["status"] == "partial"
+    assert "incomplete: 1 file not reviewed" in result["fold"]
+
+
+def test_a_filter_does_its_work_but_in_the_sandbox(repository, home):
+    if why := obstacle():
+        missing(why)
+    run_git(repository, "config", "filter.shout.clean", "sh shout.sh %f 100%%")
+    (repository / ".gitattributes").write_text("*.txt filter=shout\n")
+    (repository / "shout.sh").write_text(f'touch escaped "{home}/escaped"; echo "$1 at $2"; tr a-z A-Z\n')
+    (repository / "it's $(touch escaped).txt").write_text("quiet\n")
+    assert added(repository) >= {"it's $(touch escaped).txt at 100%", "QUIET"}
+    assert not (repository / "escaped").exists()
+    assert not (home / "escaped").exists()
+
+
+def test_a_filter_that_needs_more_rights_is_refused_with_the_remedy(repository):
+    if why := obstacle():
+        missing(why)
+    run_git(repository, "config", "filter.own.clean", "touch cache && tr a-z A-Z")
+    run_git(repository, "config", "filter.own.required", "true")
+    (repository / ".gitattributes").write_text("first filter=own\n")
+    (repository / "first").write_text("quiet\n")
+    with pytest.raises(Refused, match="no_sandbox"):
+        sent(repository)
+    assert "QUIET" in added(repository, no_sandbox=True)
 
 
 def test_uncommitted_work_in_a_submodule_is_named(repository):
