@@ -95,3 +95,15 @@ def test_a_conflict_that_release_1_logged_reads_the_same(sentence, session):
     conflict = {"path": "a.py", "what": sentence.format(session), "who": None}
     payload = json.dumps({"child_id": "1", "model": "m", "status": "complete", "conflicts": [conflict]})
     assert conflict_text(parse_event("ChildEnded", 1, payload).conflicts[0]) == conflict["what"]
+
+
+def test_a_fixs_error_that_was_logged_as_a_sentence_reads_the_same():
+    checked = parse_event("FixChecked", 1, json.dumps({"title": "Bad", "error": "a.py is a link."}))
+    assert str(checked.error) == "a.py is a link."
+
+
+@pytest.mark.parametrize("error", ["a.py is a link.", None])
+def test_so_does_a_graded_findings(error):
+    finding = {"title": "Bad", "severity": "low", "evidence": "located", "fix_error": error}
+    read = parse_event("FindingsGraded", 1, json.dumps({"summary": "", "findings": [finding]})).findings[0].fix_error
+    assert (read and str(read)) == error
