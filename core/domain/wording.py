@@ -79,15 +79,10 @@ class Message(str):
 
 def joined(separator: str, texts: Iterable[str]) -> str:
     """As `str.join`, but messages keep their parts."""
-    parts: list[str] = []
-    plain: list[str] = []  # Joined at once, since a fold has many paragraphs and few terms.
-    for text in texts:
-        if isinstance(text, Message):
-            parts += [separator.join([*plain, ""]), text]
-            plain = [""]
-        else:
-            plain.append(text)
-    return Message(*parts, separator.join(plain)) if parts else separator.join(plain)
+    texts = list(texts)
+    if Message not in map(type, texts):
+        return separator.join(texts)
+    return Message(*[part for text in texts for part in (separator, text)][1:])
 
 
 def edited(text: str, edit: Callable[[str], str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from sidecar.core.domain.text import one_line, printable
 from sidecar.core.domain.values import CommandRun
-from sidecar.core.domain.wording import edited, joined, start_of
+from sidecar.core.domain.wording import Message, edited, joined
 
 ADDED = "Added afterwards:"
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
@@ -34,7 +34,9 @@ def quoted(text: str) -> str:
 
 
 def quoted_line(text: str, width: int = 160) -> str:
-    return edited(one_line(edited(start_of(text, width * 8), _visible), width), _defused)
+    if isinstance(text, Message):
+        return edited(one_line(edited(text, _visible), width), _defused)
+    return _defused(one_line(_visible(text[: width * 8]), width))
 
 
 def section(label: str, items: Sequence[str]) -> list[str]:

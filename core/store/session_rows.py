@@ -14,7 +14,6 @@ from sidecar.core.domain.wording import Command
 from sidecar.core.store.database import StoreError
 
 _FIELDS = frozenset(field.name for field in fields(Session))
-_MESSAGES = ("reason", "activity")
 _CORE = Path(__file__).parents[1]
 _PROJECTING_CODE = ("domain/**/*.py", "projections/**/*.py", "reports/**/*.py", "store/search.py")
 
@@ -34,7 +33,8 @@ def code_fingerprint() -> str:
 def session_from(state: str) -> StoredSession:
     try:
         stored = json.loads(state)
-        stored |= {name: from_stored(stored[name]) for name in _MESSAGES if stored.get(name)}
+        for name in filter(stored.get, ("reason", "activity")):
+            stored[name] = from_stored(stored[name])
         known = _FIELDS & stored.keys()
         return StoredSession(Session(**{name: stored[name] for name in known}), known != _FIELDS)
     except (ValueError, TypeError, AttributeError) as error:
@@ -61,6 +61,8 @@ def session_row(session: Session, checksum: str, fold: str | None) -> dict[str, 
         "updated_at": session.updated_at,
         "checksum": checksum,
         "made_by": code_fingerprint(),
-        "state": json.dumps(vars(session) | {name: to_stored(getattr(session, name)) for name in _MESSAGES}),
+        "state": json.dumps(
+            vars(session) | {"reason": to_stored(session.reason), "activity": to_stored(session.activity)}
+        ),
         "fold": json.dumps(parts, ensure_ascii=False) if isinstance(parts := to_stored(fold), list) else fold,
     }
