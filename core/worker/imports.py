@@ -2,6 +2,7 @@
 
 What is imported from one is a stand-in. Calling it, subclassing it or reading an attribute loads the module after all.
 That serves for classes, functions and types, but not for constants or in `except`. Tests check what the libraries take.
+List no module whose classes any wire needs, since one worker can use several, and a stand-in is never taken back.
 """
 
 import re
@@ -37,23 +38,9 @@ _UNUSED = r"""
     | openai\.types\.responses\.responses_(client|server)_event
     | openai\.types\.(audio|batch|beta|container|eval|file|fine_tun|grader|image|realtime|skill|upload|vector|video)
     | openai\.resources\.(?!chat|responses)
-    | openai\.types\.responses\.response(_create_params)?$
 """
-# These are put off only until the wire that needs them is imported, since it builds schemas from their real classes.
-_NEEDED_BY = {
-    "sidecar.core.engines.builtin.wires.openai": (
-        "openai.types.responses.response",
-        "openai.types.responses.response_create_params",
-    )
-}
 
 _loaded: set[str] = set()
-
-
-def _stop_putting_off(module: str) -> None:
-    if module not in _loaded:
-        _loaded.add(module)
-        sys.modules.pop(module, None)
 
 
 class StandIn:
@@ -61,7 +48,9 @@ class StandIn:
         self._module, self._name = module, name
 
     def _real(self) -> Any:
-        _stop_putting_off(self._module)
+        if self._module not in _loaded:
+            _loaded.add(self._module)
+            sys.modules.pop(self._module, None)
         return getattr(import_module(self._module), self._name)
 
     def __call__(self, *arguments: object, **options: object) -> Any:
@@ -95,8 +84,6 @@ class _Importer(Loader):
         self._unused, self._lazy = re.compile(_UNUSED, re.VERBOSE), re.compile(_LAZY_PACKAGES)
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        for needed in _NEEDED_BY.get(name, ()):
-            _stop_putting_off(needed)
         is_unused = self._unused.match(name) and name not in _loaded
         spec = PathFinder.find_spec(name, path) if is_unused or self._lazy.match(name) else None
         if spec and is_unused:

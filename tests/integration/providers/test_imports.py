@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from sidecar.core.worker import imports
+from tests.integration.providers.talk import MODELS
 from tests.support.environment import ROOT
 
 STAND_INS = """
@@ -63,9 +64,16 @@ def found():
     return json.loads(subprocess.check_output([sys.executable, "-c", STAND_INS], cwd=ROOT))
 
 
-def test_what_is_put_off_is_loaded_only_for_the_wires_that_need_it(found):
-    responses = ["openai.types.responses.response", "openai.types.responses.response_create_params"]
-    assert found["loaded"] == [*responses, "pydantic_ai._griffe", "pydantic_ai.models._history_digest"]
+def test_no_wire_needs_more_than_functions_of_what_is_put_off(found):
+    assert found["loaded"] == ["pydantic_ai._griffe", "pydantic_ai.models._history_digest"]
+
+
+@pytest.mark.cold
+@pytest.mark.parametrize("models", [MODELS, MODELS[::-1]], ids=["forwards", "backwards"])
+def test_one_worker_uses_every_wire_in_either_order(sidecar, provider, models):
+    done = sidecar("council", "--models", ",".join(models), "--no-cross-check", "--prompt", "Check the cart")
+    assert "Request failed" not in done.stderr
+    assert {request.provider for request in provider.requests} == {model.partition("/")[0] for model in models}
 
 
 def test_no_library_takes_a_constant_or_an_exception_from_a_module_that_is_put_off(found):
