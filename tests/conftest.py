@@ -1,15 +1,22 @@
 """Every test runs with a scratch home and an emptied environment."""
 
+import gc
 import os
+import sys
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from sidecar.core.worker.imports import trim_imports
 from tests.support.environment import scratch_environment
+from tests.support.fork_server import fork_server
 from tests.support.program import Program
 from tests.support.provider import Provider
 
+FORKING = pytest.StashKey[dict]()  # The variables that have Sidecar's processes forked, and not launched.
+
+gc.set_threshold(200_000)  # As in Sidecar's own processes. With so many libraries loaded, collecting is slow.
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -22,16 +29,46 @@ settings.load_profile("seeded")
 trim_imports()  # So that tests which call the engine directly meet the libraries as a worker does.
 
 
+def pytest_addoption(parser):
+    parser.addoption("--cold", action="store_true", help="launch Sidecar afresh each time, and not by the fork server")
+
+
+def pytest_configure(config):
+    if hasattr(config, "workerinput"):
+        config.stash[FORKING] = config.workerinput["forking"]
+    elif sys.platform == "linux" and not config.getoption("cold"):
+        config.add_cleanup((stack := ExitStack()).close)
+        config.stash[FORKING] = stack.enter_context(fork_server())
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node):
+    node.workerinput["forking"] = node.config.stash.get(FORKING, {})
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    return min(2 * os.cpu_count(), 16)  # Tests spend about half of their time waiting.
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+@pytest.fixture
+def scratch_variables(request, tmp_path):
+    forking = {} if request.node.get_closest_marker("cold") else request.config.stash.get(FORKING, {})
+    return scratch_environment(tmp_path / "home") | forking
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    folder = tmp_path / "home"
-    environment = scratch_environment(folder)
+def home(tmp_path, scratch_variables, monkeypatch):
     for name in list(os.environ):
         if not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)
-    for name, value in environment.items():
+    for name, value in scratch_variables.items():
         monkeypatch.setenv(name, value)
-    return folder
+    return tmp_path / "home"
 
 
 @pytest.fixture
@@ -48,10 +85,8 @@ def provider():
 
 
 @pytest.fixture
-def sidecar(home, project, provider):
+def sidecar(scratch_variables, project, provider):
     """The installed program, in the project, with every provider pointed at the scripted one."""
-    program = Program(
-        project, scratch_environment(home) | provider.environment(), in_process=("list", "read", "replay")
-    )
+    program = Program(project, scratch_variables | provider.environment(), in_process=("list", "read", "replay"))
     yield program
     program.close()

@@ -5,6 +5,7 @@ import costs half a second. That class also refuses a malformed schema, and keep
 """
 
 import json
+from functools import cache
 from typing import Any, TypeAlias
 
 from pydantic import BaseModel
@@ -17,6 +18,7 @@ _SAID_IN_WORDS = ("format", "pattern", "exclusiveMinimum", "exclusiveMaximum")
 _ANYTHING: Schema = {"anyOf": [{"type": "string"}, {"type": "number"}, {"type": "boolean"}, {"type": "object"}]}
 
 
+@cache
 def arguments_schema(arguments: type[BaseModel], *, with_defaults: bool = False) -> Schema:
     """For a tool of our own. Every byte of it is sent with every request."""
     schema = arguments.model_json_schema()

@@ -8,6 +8,7 @@ List no module whose classes any wire needs, since one worker can use several, a
 import re
 import sys
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
 from importlib.abc import Loader
 from importlib.machinery import ModuleSpec, PathFinder
@@ -101,6 +102,7 @@ class _Importer(Loader):
         vars(module)["__getattr__"] = stand_in
 
 
+@cache
 def trim_imports() -> None:
     """Call it before pydantic-ai or a provider's SDK is imported."""
     if all(version(package).startswith(release) for package, release in TESTED_WITH.items()):

@@ -43,6 +43,7 @@ class Program:
     def __init__(self, project, environment, in_process=()):
         """`in_process` names the commands that run without a launch, which is most of their time."""
         self.project, self.environment, self._in_process = project, dict(environment), in_process
+        self._earlier = set(psutil.pids())
         self.launcher = []  # Words that go before the program's name.
 
     def __call__(self, *arguments, expect=0, input=None, launch=False, **options):
@@ -106,9 +107,9 @@ class Program:
     def processes(self, where=lambda process: True):
         """Those that this test started, known by its scratch home. One that ends while `where` looks is left out."""
         found = []
-        for process in psutil.process_iter():
+        for pid in set(psutil.pids()) - self._earlier:
             with suppress(psutil.Error):
-                if process.pid != os.getpid() and process.environ().get("HOME") == self.environment["HOME"]:
+                if (process := psutil.Process(pid)).environ().get("HOME") == self.environment["HOME"]:
                     found += [process] if where(process) else []
         return found
 

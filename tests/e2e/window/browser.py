@@ -50,7 +50,9 @@ def processes_of(sidecar, module):
 
 
 def launch_chromium(playwright, home):
-    return playwright.chromium.launch(executable_path=need("chromium"), args=OFFLINE, env=scratch_environment(home))
+    return playwright.chromium.launch(
+        executable_path=need("chromium-headless-shell"), args=OFFLINE, env=scratch_environment(home)
+    )
 
 
 @contextmanager

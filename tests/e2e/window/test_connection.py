@@ -88,6 +88,7 @@ def test_a_sleeping_page_keeps_its_session_until_another_takes_its_place(start, 
     assert window.ending()[0] == 4
 
 
+@pytest.mark.cold
 def test_the_time_that_the_machine_sleeps_does_not_count_as_closed(start, page, sidecar, outlast_grace):
     window = start(env=BRIEF)
     page.request.get(window.origin)  # It is serving, and its time without a page has begun.

@@ -41,6 +41,7 @@ def handshake(window, **headers):
     return ask(window, f"/api/follow?session={window.id}", **upgrade, **headers).status
 
 
+@pytest.mark.cold
 def test_data_and_actions_need_the_token_the_host_and_the_origin(start, sidecar, provider, project):
     provider.script(call("bash", command="touch approved"))
     window = start()

@@ -8,6 +8,8 @@ import pytest
 from sidecar import Refused, Sidecar
 from sidecar.core.system.paths import own_project, session_dir, store_file
 
+pytestmark = pytest.mark.cold  # A forked worker is killed a moment after its proxy.
+
 
 @pytest.fixture(autouse=True)
 def store_that_takes_no_event(sidecar, monkeypatch):

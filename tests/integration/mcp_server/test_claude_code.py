@@ -59,6 +59,7 @@ def through_mcp():
     return [call("mcp__sidecar__sidecar_start", prompt="Review the total", agent="plan", noUi=True), wait]
 
 
+@pytest.mark.cold  # So that Claude Code is truly among its ancestors.
 @pytest.mark.parametrize("way", [through_the_shell, through_mcp])
 def test_claude_forks_its_own_conversation_and_gets_the_fold(claude, claudes_model, sidecar, provider, home, way):
     claudes_model.script("The loop is quadratic.")

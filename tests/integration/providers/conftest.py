@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from tests.integration.providers.talk import MODELS, Talk
+from tests.support.talk import MODELS, Talk
 
 
 @pytest.fixture

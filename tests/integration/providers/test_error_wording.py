@@ -6,8 +6,8 @@ import pytest
 from sidecar.core.context.messages import Media
 from sidecar.core.engines.builtin.faults import to_fault
 from sidecar.core.engines.builtin.request import ToolResult, UserMessage
-from tests.integration.providers.talk import ANTHROPIC, DEEPSEEK, GOOGLE, OLLAMA, OPENAI, OPENROUTER
 from tests.support.provider import Call, HttpError, Raw, Reply
+from tests.support.talk import ANTHROPIC, DEEPSEEK, GOOGLE, OLLAMA, OPENAI, OPENROUTER
 
 TOO_LARGE = "Request too large for gpt in organization org-1 on tokens per min (TPM): Limit 30000, Requested 41234."
 

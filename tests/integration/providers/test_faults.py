@@ -3,8 +3,8 @@ import socket
 import pytest
 
 from sidecar.core.engines.builtin.request import UserMessage
-from tests.integration.providers.talk import ANTHROPIC, DEEPSEEK, GOOGLE, MODELS, OLLAMA, OPENAI, OPENROUTER, SECRET
 from tests.support.provider import CutOff, Drop, HttpError, Reply, StreamError, call
+from tests.support.talk import ANTHROPIC, DEEPSEEK, GOOGLE, MODELS, OLLAMA, OPENAI, OPENROUTER, SECRET
 
 WRITING = call("read", path="src/cart.py")
 PASSING = {

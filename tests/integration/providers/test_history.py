@@ -5,7 +5,8 @@ import pytest
 
 from sidecar.core.context.messages import Media
 from sidecar.core.engines.builtin.request import ToolResult, UserMessage
-from tests.integration.providers.talk import (
+from tests.support.provider import Call, HttpError, Reply
+from tests.support.talk import (
     ALL_MODELS,
     ANTHROPIC,
     BUDGET_CLAUDE,
@@ -16,7 +17,6 @@ from tests.integration.providers.talk import (
     ROUTED_CLAUDE,
     SECRET,
 )
-from tests.support.provider import Call, HttpError, Reply
 
 THOUGHT = "A private thought."
 WORKING = Reply("Reading.", [Call("read", {"path": "a"}), Call("read", {"path": "b"})], reasoning=THOUGHT)

@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from sidecar.core.worker import imports
-from tests.integration.providers.talk import MODELS
 from tests.support.environment import ROOT
+from tests.support.talk import MODELS
 
 STAND_INS = """
 import asyncio, json, sys, types, typing
@@ -14,7 +14,7 @@ from sidecar.core.worker.imports import trim_imports
 from sidecar.core.worker import imports as unused
 trim_imports()
 from tests.support.provider import Call, Provider, Reply
-from tests.integration.providers.talk import MODELS, Talk
+from tests.support.talk import MODELS, Talk
 with Provider() as provider, asyncio.Runner() as runner:
     for model in MODELS:
         talk = Talk(runner, provider, model)
@@ -110,5 +110,5 @@ def test_nothing_is_put_off_with_a_release_that_was_not_tested(monkeypatch):
     monkeypatch.setitem(imports.TESTED_WITH, "openai", "0.1.")
     monkeypatch.setattr(sys, "meta_path", before := list(sys.meta_path))
     finders = len(before)
-    imports.trim_imports()
+    imports.trim_imports.__wrapped__()
     assert len(sys.meta_path) == finders

@@ -7,7 +7,7 @@ import pytest
 from anthropic import AsyncAnthropic
 from dotenv.parser import parse_stream
 
-from tests.integration.providers.talk import OPENAI
+from tests.support.talk import OPENAI
 
 
 def test_anthropics_sdk_keeps_the_environments_headers_in_custom_headers(monkeypatch):

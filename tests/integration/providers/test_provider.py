@@ -3,8 +3,8 @@
 import httpx2
 import pytest
 
-from tests.integration.providers.talk import GOOGLE, OLLAMA
 from tests.support.provider import HttpError
+from tests.support.talk import GOOGLE, OLLAMA
 
 USER = {"role": "user", "content": "Hello."}
 CALLING = {"role": "assistant", "tool_calls": [{"id": "c1", "function": {"name": "read", "arguments": "{}"}}]}

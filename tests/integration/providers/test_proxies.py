@@ -8,7 +8,7 @@ import pytest
 from sidecar.core.config.reading import read_config
 from sidecar.core.models.catalogue import refresh_catalogue
 from sidecar.core.models.key_check import check_key
-from tests.integration.providers.talk import OLLAMA
+from tests.support.talk import OLLAMA
 
 REMOTE = "http://models.invalid/openai/v1"
 

@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
-from tests.integration.providers.talk import GOOGLE, MODELS, OPENROUTER
 from tests.support.provider import Call, Hang, Reply, call
+from tests.support.talk import GOOGLE, MODELS, OPENROUTER
 
 NOT_GEMINI = [model for model in MODELS if model != GOOGLE]
 

@@ -9,7 +9,8 @@ import pytest
 from sidecar.core.domain.json_schema import portable
 from sidecar.core.domain.values import Thinking
 from sidecar.core.engines.builtin.request import ToolSpec
-from tests.integration.providers.talk import (
+from tests.support.environment import ROOT
+from tests.support.talk import (
     ALL_MODELS,
     ANTHROPIC,
     BUDGET_CLAUDE,
@@ -20,7 +21,6 @@ from tests.integration.providers.talk import (
     OPENROUTER,
     ROUTED_CLAUDE,
 )
-from tests.support.environment import ROOT
 
 NODE = {
     "type": "object",
@@ -161,7 +161,7 @@ def test_a_remote_provider_is_reached_through_the_systems_proxy(talk_to, provide
 ONE_REQUEST = """
 import asyncio, sys, types
 model, url, key = sys.argv[1:]
-from tests.integration.providers.talk import Talk
+from tests.support.talk import Talk
 provider = types.SimpleNamespace(base_url=lambda name: url, keys={}, script=lambda: None)
 with asyncio.Runner() as runner:
     talk = Talk(runner, provider, model, key=key)

@@ -2,9 +2,9 @@ import pytest
 
 from sidecar.core.engines.builtin import settled_turns
 from sidecar.core.engines.builtin.request import ToolResult, UserMessage
-from tests.integration.providers.talk import ALL_MODELS, OLLAMA
 from tests.integration.providers.test_history import IMAGE, WORKING
 from tests.support.provider import HttpError, Reply, call
+from tests.support.talk import ALL_MODELS, OLLAMA
 
 STEPS = [WORKING, call("read", path="é"), Reply("An answer.")]
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.integration.providers.talk import DEEPSEEK, OLLAMA, OPENROUTER
 from tests.support.provider import Raw
+from tests.support.talk import DEEPSEEK, OLLAMA, OPENROUTER
 
 USAGE = {"choices": [], "usage": {"prompt_tokens": 90, "completion_tokens": 7}}
 A, B = '{"path": "a"}', '{"path": "b"}'

@@ -2,6 +2,7 @@ import asyncio
 import shutil
 import sys
 
+import psutil
 import pytest
 
 from sidecar.core.config.editing import update_settings
@@ -84,7 +85,7 @@ def test_no_process_outlives_an_abort_or_a_killed_worker(sidecar, provider, home
         assert sleepers(home) == []
     else:
         pid = sidecar.metadata(session_id)["pid"]
-        next(process for process in sidecar.processes() if process.pid == pid).kill()
+        psutil.Process(pid).kill()
     eventually(lambda: not sidecar.processes())
     assert sidecar.metadata(session_id)["status"] == {"abort": "aborted", "kill": "crashed"}[end]
 

@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from sidecar.core.domain.errors import Refused
@@ -105,7 +106,7 @@ def test_the_work_of_a_command_whose_worker_was_killed_can_be_recovered(sidecar,
     session_id = sidecar.detach("--isolate")
     eventually(lambda: sleepers(home))
     pid = sidecar.metadata(session_id)["pid"]
-    next(process for process in sidecar.processes() if process.pid == pid).kill()
+    psutil.Process(pid).kill()
     eventually(lambda: not sidecar.processes())
     assert "never applied" in sidecar("delete", session_id, expect=1).stderr
     sidecar("apply", session_id)

@@ -5,6 +5,7 @@ import socket
 import sys
 from collections import namedtuple
 
+import psutil
 import pytest
 from filelock import FileLock
 
@@ -68,7 +69,7 @@ def test_a_killed_workers_copy_goes_with_the_next_one(sidecar, provider, reposit
     provider.script(call("bash", command="sleep 999"), call("bash", command="true"), Reply("Done"))
     pid = sidecar.metadata(sidecar.detach("--agent", "verify"))["pid"]
     eventually(lambda: sleepers(home))
-    next(process for process in sidecar.processes() if process.pid == pid).kill()
+    psutil.Process(pid).kill()
     eventually(lambda: not sidecar.processes())
     sidecar.start("--agent", "verify")
     assert copies() == []

@@ -10,7 +10,10 @@ from sidecar.core.store.store import open_store
 from tests.support.environment import need
 from tests.support.run import INSTRUCTIONS, forked
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on the size of files.")
+pytestmark = [
+    pytest.mark.cold,
+    pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on the size of files."),
+]
 
 
 @pytest.fixture

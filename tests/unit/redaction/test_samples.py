@@ -1,3 +1,5 @@
+from functools import cache
+
 import pytest
 
 from sidecar.core.redaction.redactor import Redactor
@@ -9,16 +11,21 @@ SAMPLES = list(samples())
 each_form = pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
 
 
+@cache
+def scored(form):
+    return score(SAMPLES, form)
+
+
 @each_form
 def test_at_most_one_secret_in_fifty_is_missed(form):
-    result = score(SAMPLES, form)
+    result = scored(form)
     assert result.secrets >= 200
     assert len(result.missed) <= 0.02 * result.secrets, result.missed
 
 
 @each_form
 def test_nothing_but_secrets_is_hidden(form):
-    result = score(SAMPLES, form)
+    result = scored(form)
     assert result.spoiled == []
     assert result.false_alarms == []
 
