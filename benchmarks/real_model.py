@@ -35,11 +35,13 @@ def check(program: Program, name: str, *arguments: str) -> str:
         print(f"{name}: refused: {done.stderr.strip()}", flush=True)
         return ""
     result = json.loads(done.stdout)
-    assert done.returncode == EXIT_CODES[result["status"]] and f"**Status:** {result['status']}" in result["fold"]
+    assert done.returncode == EXIT_CODES[result["status"]]
+    assert f"**Status:** {result['status']}" in result["fold"]
     assert bool(result.get("reason")) == (result["status"] != "complete")
     if result["status"] == "complete" and result["role"] != "council":
         last = program.events(result["id"], "ModelReplied")[-1]["payload"]
-        assert last["finish"] == "stop" and (last["text"].strip() or last["calls"])
+        assert last["finish"] == "stop"
+        assert last["text"].strip() or last["calls"]
     requests = len(program.events(result["id"], "ModelAsked"))
     print(f"{name}: {result['status']} after {requests} requests. {result.get('reason', '')}", flush=True)
     return result["id"]

@@ -70,7 +70,8 @@ def read_change(
     repository: Repository, subject: Subject, guard: PathGuard, redact: Redact
 ) -> tuple[list[FileDiff], list[LeftOut]]:
     """Paths are relative to the project."""
-    assert subject.base_tree and subject.tree
+    assert subject.base_tree
+    assert subject.tree
     compare = ("diff-tree", "-r", "--find-renames", subject.base_tree, subject.tree)
     entries = list(_entries(names_in(repository.run(*compare, "-z", "--raw"))))
     hunks = _hunks_by_ids(repository.run(*compare, "--patch", "--unified=0", "--full-index", "--no-ext-diff"))

@@ -16,7 +16,8 @@ async def run_program(
     process = await asyncio.create_subprocess_exec(
         *command, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=asyncio.subprocess.STDOUT
     )
-    assert process.stdin and process.stdout
+    assert process.stdin
+    assert process.stdout
     try:
         process.stdin.write(stdin)
         process.stdin.close()

@@ -39,7 +39,8 @@ class Worker:
         return int(answer)
 
     def release(self) -> None:
-        assert self._process.stdin and self._process.stdout
+        assert self._process.stdin
+        assert self._process.stdout
         self._process.stdin.close()
         self._process.stdout.close()
 

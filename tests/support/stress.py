@@ -66,7 +66,8 @@ def race_abort_with_fold(sidecar, provider, rounds, seed):
         fold.result()
         status = abort.result().session.status
         assert [record.event.status for record in store.records(session_id, only=[e.Ended])] == [status]
-        assert status in ("aborted", "complete") and f"**Status:** {status}" in store.fold(session_id)
+        assert status in ("aborted", "complete")
+        assert f"**Status:** {status}" in store.fold(session_id)
         statuses[status] += 1
     return dict(statuses)
 

@@ -39,7 +39,8 @@ class OutsideEngine:
                 await self._interrupt(STOP_SECONDS)
             if self._turn is None or self._turn.over:
                 await self._begin_turn()
-            assert self._turn and self._session
+            assert self._turn
+            assert self._session
             reply = await self._turn.step(summing_up=summing_up)
         except asyncio.CancelledError:
             await self._interrupt(ABORT_SECONDS if self._journal.pending.abort else STOP_SECONDS)

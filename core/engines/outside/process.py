@@ -54,7 +54,8 @@ class EngineProcess:
             )
         except OSError as error:
             raise EngineFailed(f"The {self.name} engine could not start: {command[0]}: {error.strerror}.") from error
-        assert process.stdin and process.stderr
+        assert process.stdin
+        assert process.stderr
         self._connection = Connection(self._receive, process.stdin, process.stdout)
         self.cleanup.push_async_callback(self._hang_up)
         self.run_alongside(self._keep_last_words(process.stderr))

@@ -78,7 +78,8 @@ def _ask(command: list[str]) -> tuple[Document, Document]:
 
 
 def _request(process: "subprocess.Popen[bytes]", method: str, params: Document) -> Document:
-    assert process.stdin and process.stdout
+    assert process.stdin
+    assert process.stdout
     process.stdin.write(json.dumps({"id": method, "method": method, "params": params}).encode() + b"\n")
     process.stdin.flush()
     for line in process.stdout:

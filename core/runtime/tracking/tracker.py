@@ -124,7 +124,8 @@ class Tracker:
             self.snapshots.save()
 
     def _look_after(self, call_id: str, is_brief: bool) -> None:
-        assert self.snapshots and self._watch
+        assert self.snapshots
+        assert self._watch
         journal, snapshots = self._journal, self.snapshots
         watch, self._watch = self._watch._replace(call_id=call_id), self._now(call_id)
         differences = snapshots.look()

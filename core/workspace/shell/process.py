@@ -44,14 +44,16 @@ def _supervisor() -> list[str]:
     if not (bash := system.find_bash()):
         raise Refused("No shell was found. Install bash (on Windows, Git for Windows) and put it on PATH.")
     psutil = find_spec("psutil")
-    assert psutil and psutil.origin
+    assert psutil
+    assert psutil.origin
     folders = (Path(__file__).parents[4], Path(psutil.origin).parents[1])
     return [sys.executable, "-I", "-S", "-c", _SUPERVISOR, bash, *(str(folder.resolve()) for folder in folders)]
 
 
 class Shell:
     def __init__(self, process: asyncio.subprocess.Process) -> None:
-        assert process.stdin and process.stdout
+        assert process.stdin
+        assert process.stdout
         self._process, self._orders, self._answers = process, process.stdin, process.stdout
         self.has_background = False  # Whether the last command ended with processes still running.
 

@@ -83,7 +83,8 @@ class Capture:
 
 
 def _answer(commands: Commands, process: subprocess.Popen[bytes], command: str) -> None:
-    assert process.stdin and process.stdout
+    assert process.stdin
+    assert process.stdout
     capture = Capture(process.stdout)
     with suppress(OSError), process.stdin:
         process.stdin.write(command.encode(errors="replace"))

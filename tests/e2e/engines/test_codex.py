@@ -66,7 +66,8 @@ def test_a_user_with_only_codex_goes_from_setup_to_a_review(no_keys, sidecar, pr
     review = json.loads(sidecar("review", "--json").stdout)
     assert [each["evidence"] for each in review["findings"]] == ["reproduced"]
     assert f"Model: codex/{provider.requests[0].model}\n" in review["fold"]
-    assert "on the plan" in review["fold"] and "$0.00" not in review["fold"]
+    assert "on the plan" in review["fold"]
+    assert "$0.00" not in review["fold"]
     assert {name: (home / ".codex" / name).read_bytes() for name in theirs} == theirs
     assert not (home / ".codex" / "sessions").exists()
 
@@ -80,7 +81,8 @@ def test_the_wizard_offers_it_first(no_keys, sidecar, provider):
     said = sidecar("setup", "--no-ui", input="\n\n\n\nno\n", env=provider.environment("ollama", "lmstudio")).stderr
     assert said.index("Use Codex") < said.index("Add a key too")
     assert said.partition("2 of 4")[0].count("is logged in") == 1
-    assert "To Codex" in said and "Sidecar is ready" in said
+    assert "To Codex" in said
+    assert "Sidecar is ready" in said
 
 
 @pytest.mark.parametrize(
@@ -108,7 +110,8 @@ def test_a_version_that_is_too_old_gets_no_conversation(sidecar, home):
     )
     old.chmod(0o700)
     said = sidecar.start("--engine", "codex", env={"CODEX_COMMAND": str(old)}, expect=3).stdout
-    assert "Codex 0.99.0 is too old" in said and "npm install -g @openai/codex" in said
+    assert "Codex 0.99.0 is too old" in said
+    assert "npm install -g @openai/codex" in said
 
 
 USED_UP = {"error": {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": 4102444800}}
@@ -170,7 +173,8 @@ def test_a_council_mixes_it_with_a_model_on_a_key_and_both_cross_check(sidecar, 
 
     provider.respond = respond
     fold = sidecar("council", "--models", "gpt,anthropic/claude-sonnet-5-5", "--prompt", "Check it").stdout
-    assert "Found at openai." in fold and "Found at anthropic." in fold
+    assert "Found at openai." in fold
+    assert "Found at anthropic." in fold
     # Each reports and checks, and the first also writes the synthesis.
     assert sorted(request.provider for request in provider.requests) == ["anthropic"] * 2 + ["openai"] * 3
     assert "on the plan" in fold.partition("**Usage:**")[2]
@@ -195,9 +199,11 @@ def test_what_it_keeps_of_its_own_reaches_nothing(sidecar, provider, project, ho
         "read_mcp_resource",
     }
     assert set(listed.splitlines()[-1].split()) <= harmless
-    assert (project / "cart.py").read_text() == "total = 1\n" and "Script failed" in patched
+    assert (project / "cart.py").read_text() == "total = 1\n"
+    assert "Script failed" in patched
     assert "Script failed" in imported
-    assert not provider.requests[0].searches_web and not (home / "started").exists()
+    assert not provider.requests[0].searches_web
+    assert not (home / "started").exists()
 
 
 def test_a_message_joins_its_turn_and_a_switch_moves_it_to_a_key_and_back(sidecar, provider):
@@ -223,7 +229,8 @@ def test_a_message_joins_its_turn_and_a_switch_moves_it_to_a_key_and_back(sideca
     sidecar("send", session, "--model", "codex/gpt-5.5")
     third.set()
     assert "Back on Codex" in sidecar("wait", session).stdout
-    assert provider.requests[3].model == "gpt-5.5" and "From Claude" in provider.requests[3].text
+    assert provider.requests[3].model == "gpt-5.5"
+    assert "From Claude" in provider.requests[3].text
 
 
 def test_a_subagent_runs_on_it_too(sidecar, provider):

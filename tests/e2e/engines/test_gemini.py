@@ -31,10 +31,12 @@ def test_the_model_asked_for_gets_a_message_and_none_of_the_users_servers_or_hoo
     sidecar("send", session, "Mind the tax")
     gate.set()
     assert "Minded" in sidecar("wait", session).stdout
-    assert "Mind the tax" in provider.requests[-1].text and "total = 1" in provider.requests[-1].text
+    assert "Mind the tax" in provider.requests[-1].text
+    assert "total = 1" in provider.requests[-1].text
     assert {request.model for request in provider.requests} == {"gemini-2.5-pro"}
     assert all(name.startswith(GEMINI.prefix) for name in provider.requests[0].tools)
-    assert not (home / "started").exists() and not (home / "hooked").exists()
+    assert not (home / "started").exists()
+    assert not (home / "hooked").exists()
     assert json.loads(file.read_text()) == theirs
 
 
@@ -42,14 +44,16 @@ def test_with_its_own_tools_it_writes_and_that_can_be_undone(sidecar, provider, 
     configure(engines={"gemini": {"ownTools": True}})
     provider.script(call("write_file", file_path=str(project / "new"), content="x"), "Written")
     done = sidecar.start("--engine", "gemini")
-    assert f"Model: google/{provider.requests[0].model}\n" in done.stdout and (project / "new").exists()
+    assert f"Model: google/{provider.requests[0].model}\n" in done.stdout
+    assert (project / "new").exists()
     sidecar("undo", done.id, "--doubtful")
     assert not (project / "new").exists()
 
 
 def test_a_model_that_it_would_swap_for_an_older_is_refused(sidecar, provider):
     done = sidecar.start("--engine", "gemini", "--model", "google/gemini-3.1-pro-preview", expect=3)
-    assert "cannot use gemini-3.1-pro-preview" in done.stdout and provider.requests == []
+    assert "cannot use gemini-3.1-pro-preview" in done.stdout
+    assert provider.requests == []
 
 
 def test_with_no_key_the_advice_is_one_that_works(sidecar, provider):

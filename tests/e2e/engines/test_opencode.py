@@ -49,12 +49,15 @@ def test_a_fork_is_redacted_worked_on_tracked_and_folded(sidecar, provider, proj
     (project / "emptied").write_text("kept")
     provider.script(Reply("Looking", calls=looks), edit, bash("> emptied"), "The total was wrong.")
     done = sidecar.start(prompt=f"Fix the cart, key {key}")
-    assert len(provider.requests) == 4 and "Fix the cart" in provider.requests[0].text
-    assert key not in provider.requests[-1].text and (project / "cart.py").read_text() == "total = 2\n"
+    assert len(provider.requests) == 4
+    assert "Fix the cart" in provider.requests[0].text
+    assert key not in provider.requests[-1].text
+    assert (project / "cart.py").read_text() == "total = 2\n"
     assert all(
         part in done.stdout for part in ("The total was wrong.", "exit 3", "opencode used its own tools", "cart.py")
     )
-    assert "CONFLICT" not in done.stdout and sidecar.metadata(done.id)["cost"] > 0
+    assert "CONFLICT" not in done.stdout
+    assert sidecar.metadata(done.id)["cost"] > 0
     eventually(lambda: not sidecar.processes(), 10)
     sidecar("undo", done.id, "--doubtful")
     assert {file.name: file.read_text() for file in project.iterdir()} == {"cart.py": "total = 1\n", "emptied": "kept"}
@@ -69,8 +72,10 @@ def test_an_abort_leaves_no_process_and_a_resume_loads_the_session(sidecar, prov
     assert "count" in sidecar("read", session, "--diff").stdout
     assert "Recovered" in sidecar("resume", session, "--no-ui", "--agent", "plan", "--prompt", "And now?").stdout
     request = provider.requests[-1]
-    assert ("assistant", "Remember the plums") in request.turns and "And now?" in request.text
-    assert "bash" not in request.tools and (project / "count").read_text() == "once\n"
+    assert ("assistant", "Remember the plums") in request.turns
+    assert "And now?" in request.text
+    assert "bash" not in request.tools
+    assert (project / "count").read_text() == "once\n"
 
 
 def test_a_message_and_a_switch_reach_it_in_the_middle_of_its_work(sidecar, provider):
@@ -83,7 +88,8 @@ def test_a_message_and_a_switch_reach_it_in_the_middle_of_its_work(sidecar, prov
     sidecar("send", session, "/review the tax", "--model", "anthropic/claude-sonnet-5-5")
     gate.set()
     assert "From Claude" in sidecar("wait", session).stdout
-    assert "/review the tax" in provider.requests[-1].text and "total = 1" in provider.requests[-1].text
+    assert "/review the tax" in provider.requests[-1].text
+    assert "total = 1" in provider.requests[-1].text
 
 
 def test_the_users_settings_and_login_are_used_and_nothing_of_theirs_is_written(sidecar, provider, project, home):
@@ -107,8 +113,11 @@ def test_the_users_settings_and_login_are_used_and_nothing_of_theirs_is_written(
     provider.script(bash("rm cart.py"), *reads, "Done")
     sidecar.start(env=dict.fromkeys(provider.environment(), ""))
     request = provider.requests[-1]
-    assert "webfetch" not in request.tools and "tiger-lily" not in request.text and "Dear diary" not in request.text
-    assert set(project.rglob("*")) == before and {file: file.read_text() for file in files} == files
+    assert "webfetch" not in request.tools
+    assert "tiger-lily" not in request.text
+    assert "Dear diary" not in request.text
+    assert set(project.rglob("*")) == before
+    assert {file: file.read_text() for file in files} == files
 
 
 @pytest.mark.parametrize("model", ["google/gemini-flash-latest", "openai/gpt-6.1-sol"])
@@ -128,7 +137,8 @@ def test_a_named_mcp_server_is_handed_on_in_its_folder_and_claudes_deny_rules_bi
     provider.script(call("a_crash"), call("read", filePath="cart.py"), call("a_save", text="kept"), "Done")
     done = sidecar.start("--mcp-config", home / "servers.json")
     assert "skipped: b." in done.stdout
-    assert (project / "notes/note").read_text() == "kept" and "settings deny a_crash" in done.stdout
+    assert (project / "notes/note").read_text() == "kept"
+    assert "settings deny a_crash" in done.stdout
     assert "total = 1" not in provider.requests[-1].text
 
 
@@ -144,7 +154,8 @@ def test_plan_is_offered_no_plug_in_tool_and_env_files_stay_shut_whatever_the_se
     sidecar.start("--agent", "plan")
     assert not {"deploy", "write", "edit", "bash", "task", "webfetch"} & set(provider.requests[0].tools)
     assert "read" in provider.requests[0].tools
-    assert "private words" not in provider.requests[-1].text and "total = 1" in provider.requests[-1].text
+    assert "private words" not in provider.requests[-1].text
+    assert "total = 1" in provider.requests[-1].text
 
 
 def test_a_provider_that_only_opencode_knows_is_used_but_not_its_servers_or_plug_ins(sidecar, provider, home):

@@ -27,19 +27,23 @@ def prompts(home):
 
 def test_the_default_engine_needs_no_key_and_its_own_figures_are_logged(sidecar, provider, project):
     done = sidecar.start(prompt="ask", env=dict.fromkeys(provider.environment(), ""))
-    assert "All seen." in done.stdout and "tiny used its own tools" in done.stdout
+    assert "All seen." in done.stdout
+    assert "tiny used its own tools" in done.stdout
     metadata = sidecar.metadata(done.id)
-    assert (metadata["cost"], metadata["usage"]["inputTokens"]) == (0.25, 9000) and provider.requests == []
+    assert (metadata["cost"], metadata["usage"]["inputTokens"]) == (0.25, 9000)
+    assert provider.requests == []
     assert "+written" in sidecar("read", done.id, "--diff").stdout
 
 
 def test_plan_refuses_what_the_engine_asks_to_write(sidecar, project):
-    assert "refused" in sidecar.start("--agent", "plan", prompt="ask").stdout and not (project / "out.txt").exists()
+    assert "refused" in sidecar.start("--agent", "plan", prompt="ask").stdout
+    assert not (project / "out.txt").exists()
 
 
 def test_plan_goes_on_after_an_unasked_command_that_changed_nothing(sidecar):
     fold = sidecar.start("--agent", "plan", prompt="list").stdout
-    assert "All seen." in fold and "ran commands without asking" in fold
+    assert "All seen." in fold
+    assert "ran commands without asking" in fold
 
 
 def test_a_file_that_the_engine_reads_is_no_command(sidecar, project):
@@ -64,7 +68,8 @@ def test_a_model_that_the_engine_does_not_take_is_refused_and_no_other_answers(s
 @pytest.mark.parametrize("order", ["barge", "scribble"])
 def test_an_engine_that_writes_unasked_in_plan_is_stopped_and_can_be_undone(sidecar, project, order):
     done = sidecar.start("--agent", "plan", prompt=order, expect=3)
-    assert "without asking" in done.stdout and "out.txt" in done.stdout
+    assert "without asking" in done.stdout
+    assert "out.txt" in done.stdout
     sidecar("undo", done.id, "--doubtful")
     assert not (project / "out.txt").exists()
 
@@ -90,7 +95,8 @@ def test_a_cross_checks_verdicts_are_read_from_prose(project):
     ("engine", "why"), [("absent", "no-such-program"), ("nope", "builtin, codex, gemini, opencode, tiny")]
 )
 def test_a_missing_engine_is_refused_before_anything_starts(sidecar, engine, why):
-    assert why in sidecar.start("--engine", engine, expect=1).stderr and sidecar.listed() == []
+    assert why in sidecar.start("--engine", engine, expect=1).stderr
+    assert sidecar.listed() == []
 
 
 def test_an_engine_that_wants_a_login_says_so(sidecar):

@@ -56,7 +56,9 @@ def test_a_talk_survives_a_reload_and_its_fold_reaches_the_waiting_command(chat,
     page.keyboard.press("Control+Shift+F")
     press(page, "Fold without it")
     code, fold = window.ending()
-    assert code == 0 and "Floats lose cents" in fold and "Mode: interactive" in fold
+    assert code == 0
+    assert "Floats lose cents" in fold
+    assert "Mode: interactive" in fold
     expect(second.get_by_role("article", name="The fold")).to_contain_text("Floats lose cents")
 
 
@@ -74,7 +76,8 @@ def test_nothing_runs_until_it_is_allowed_and_a_denial_gives_its_reason(chat, pa
     expect(page.locator(".request")).to_contain_text("touch first")
     press(page, "Allow all commands for the session")
     see(page, "All done")
-    assert "round" in cart.read_text() and "Not that one" in provider.requests[3].tool_results[-1]
+    assert "round" in cart.read_text()
+    assert "Not that one" in provider.requests[3].tool_results[-1]
     assert sorted(file.name for file in project.glob("[!.]*")) == ["cart.py", "first", "second"]
 
 
@@ -94,7 +97,8 @@ def test_a_fold_denies_what_is_pending(chat, page, provider, project, sidecar):
     window = chat()
     see(page, "Run this command?")
     press(page, "Fold")
-    assert window.ending()[0] == 0 and not (project / "never").exists()
+    assert window.ending()[0] == 0
+    assert not (project / "never").exists()
     assert [event["payload"]["decision"] for event in sidecar.events(window.id, "ApprovalAnswered")] == ["deny"]
 
 
@@ -145,7 +149,8 @@ def test_files_and_pasted_images_reach_the_model_and_a_refused_one_loses_nothing
     press(page, "Send")
     expect(page.get_by_role("log").get_by_alt_text("pasted.png")).to_have_js_property("naturalWidth", 1)
     request = provider.wait_for(2)
-    assert "MIND THE TAX" in request.text and b"image/png" in request.raw
+    assert "MIND THE TAX" in request.text
+    assert b"image/png" in request.raw
 
 
 def test_an_error_shows_in_place_with_retry_and_a_switch_applies_from_the_next_request(chat, page, provider):
@@ -167,7 +172,8 @@ def test_an_error_shows_in_place_with_retry_and_a_switch_applies_from_the_next_r
     see(page, "thinking high")
     say(page, "Again")
     request = provider.wait_for(4)
-    assert request.model == "acme/sage" and request.body["reasoning"]["effort"] == "high"
+    assert request.model == "acme/sage"
+    assert request.body["reasoning"]["effort"] == "high"
 
 
 def test_the_cap_pauses_and_asks(chat, page, provider):
@@ -239,7 +245,8 @@ def test_a_fold_that_meets_an_error_or_the_cap_waits_and_then_goes_on(chat, page
         expect(page.get_by_text("The API key was rejected")).to_have_count(asked - 1)
         press(page, "Retry")
     code, fold = window.ending()
-    assert code == 0 and "THE SUM" in fold
+    assert code == 0
+    assert "THE SUM" in fold
 
 
 def test_closing_right_after_fold_still_delivers_the_fold(chat, page, provider):
@@ -252,7 +259,8 @@ def test_closing_right_after_fold_still_delivers_the_fold(chat, page, provider):
     close_window(open_store(), window.id, "gui")
     gate.set()
     code, fold = window.ending()
-    assert code == 0 and "THE SUM" in fold
+    assert code == 0
+    assert "THE SUM" in fold
 
 
 def test_a_child_that_the_user_starts_in_a_chat_asks_too_and_blank_lines_hide_nothing(chat, page, provider, sidecar):

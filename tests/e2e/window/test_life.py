@@ -35,7 +35,9 @@ def test_a_closed_tab_ends_the_session_with_its_last_reply_and_it_can_be_resumed
     see(page, "Run this command?")
     page.goto("about:blank")
     code, fold = window.ending()
-    assert code == 4 and "A whole reply" in fold and not (sidecar.project / "never").exists()
+    assert code == 4
+    assert "A whole reply" in fold
+    assert not (sidecar.project / "never").exists()
     eventually(lambda: not sidecar.processes())
     page.goto(Window(sidecar.popen("resume", window.id)).url)
     say(page, "Still there?")
@@ -49,7 +51,8 @@ def test_an_address_that_is_never_opened_counts_as_closed(start, sidecar):
 
 def test_a_wrong_grace_time_is_refused_before_anything_starts(sidecar):
     refusal = sidecar("start", "--prompt", "Hi", env={"SIDECAR_WINDOW_GRACE": "soon"}, expect=1)
-    assert "SIDECAR_WINDOW_GRACE must be a positive number" in refusal.stderr and sidecar.listed() == []
+    assert "SIDECAR_WINDOW_GRACE must be a positive number" in refusal.stderr
+    assert sidecar.listed() == []
 
 
 def test_a_session_that_is_open_in_another_window_outlasts_its_own_unopened_one(start, watch, page, sidecar):
@@ -147,16 +150,19 @@ def test_the_real_window_talks_approves_and_folds_and_then_goes_away(native, sid
     provider.script(hello, call("bash", command="touch made"), "It is made", call("fold", findings=["Made it"]))
     command, page = native("start", "--prompt", "Check", "--position", "left")
     page.get_by_role("link", name="Hello").click(no_wait_after=True)
-    assert eventually(link.exists) and link.read_text() == f"{provider.url}/page\n"
+    assert eventually(link.exists)
+    assert link.read_text() == f"{provider.url}/page\n"
     press(page, "Copy")
     page.get_by_role("textbox").press("Control+V")
     expect(page.get_by_role("textbox")).to_have_value(hello)
-    assert page.evaluate("screenX") < 50 and page.evaluate("innerWidth") == 560
+    assert page.evaluate("screenX") < 50
+    assert page.evaluate("innerWidth") == 560
     say(page, "Make it")
     press(page, "Allow once")
     see(page, "It is made")
     press(page, "Fold")
-    assert "Made it" in command.communicate(timeout=60)[0] and (project / "made").exists()
+    assert "Made it" in command.communicate(timeout=60)[0]
+    assert (project / "made").exists()
     eventually(lambda: not sidecar.processes())
 
 
@@ -167,7 +173,8 @@ def test_closing_the_real_window_ends_the_session_at_once(native, sidecar, by):
     see(page, "the approach is sound")
     assert page.evaluate("screenX") > 800
     page.keyboard.press("Control+W") if by == "keys" else close_windows(native.display)
-    assert "the approach is sound" in command.communicate(timeout=60)[0] and command.returncode == 4
+    assert "the approach is sound" in command.communicate(timeout=60)[0]
+    assert command.returncode == 4
     eventually(lambda: not sidecar.processes())
 
 
@@ -203,4 +210,7 @@ def test_setup_opens_the_wizard_in_the_real_window(native, sidecar):
 @pytest.mark.parametrize("screen", [(500, 700), (1366, 768), (3840, 2160)])
 def test_the_window_fits_any_screen(position, screen):
     left, top, width, height = frame(position, *screen)
-    assert left >= 0 and top >= 0 and left + width <= screen[0] and top + height <= screen[1]
+    assert left >= 0
+    assert top >= 0
+    assert left + width <= screen[0]
+    assert top + height <= screen[1]

@@ -67,7 +67,9 @@ def test_data_and_actions_need_the_token_the_host_and_the_origin(start, sidecar,
     assert {link.laddr.ip for link in server.net_connections() if link.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
     front = ask(window, "/", Authorization="")
     policy = front.headers["Content-Security-Policy"]
-    assert "default-src 'none'" in policy and "unsafe" not in policy and window.token not in front.text
+    assert "default-src 'none'" in policy
+    assert "unsafe" not in policy
+    assert window.token not in front.text
     assert ask(window, "/../host.py").status == 404
 
 
@@ -128,12 +130,14 @@ def test_text_from_models_files_and_transcripts_stays_text(chat, page, provider,
     for panel in ("Context", "Changes"):
         page.get_by_role("button", name=panel).click()
         expect(page.get_by_role("complementary")).to_contain_text(HTML)
-    assert page.locator("body img, body script, a[href^=javascript]").count() == 0 and page.title() != "ran"
+    assert page.locator("body img, body script, a[href^=javascript]").count() == 0
+    assert page.title() != "ran"
     assert all(address.startswith(window.origin) for address in requested)
     press(page, "Chat")
     with page.context.expect_page() as opened:
         page.get_by_role("link", name="good").click()
-    assert opened.value.evaluate("[opener, document.referrer]") == [None, ""] and page.url == window.url
+    assert opened.value.evaluate("[opener, document.referrer]") == [None, ""]
+    assert page.url == window.url
 
 
 @pytest.mark.parametrize(
@@ -151,4 +155,6 @@ def test_text_from_models_files_and_transcripts_stays_text(chat, page, provider,
 )
 def test_markdown_makes_only_web_links_and_no_markup_of_the_writers_own(text, html):
     rendered = render(text)
-    assert html in rendered and "<b>" not in rendered and "style=" not in rendered
+    assert html in rendered
+    assert "<b>" not in rendered
+    assert "style=" not in rendered

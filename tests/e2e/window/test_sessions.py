@@ -70,7 +70,8 @@ def test_a_councils_members_stream_side_by_side_and_are_listed_under_it(sidecar,
     expect(alpha).to_contain_text("x/alpha thinks")
     expect(beta).to_contain_text("x/beta thinks")
     left, right = alpha.bounding_box(), beta.bounding_box()
-    assert left["y"] == right["y"] and left["x"] + left["width"] <= right["x"]
+    assert left["y"] == right["y"]
+    assert left["x"] + left["width"] <= right["x"]
     gate.set()
     expect(page.locator(".own .fold")).to_contain_text("Members")
     page.get_by_role("link", name="All sessions").click()

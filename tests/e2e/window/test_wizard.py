@@ -83,7 +83,8 @@ def test_a_newcomer_gets_to_ready_by_keyboard_and_no_key_comes_back(wizard, page
     assert "sidecar" in json.loads((home / ".claude.json").read_text())["mcpServers"]
     assert resolve_model(read_config(), None).name == "openai/gpt-5.3-codex"
     shown = page.content() + "".join(answers)
-    assert "key_name" in shown and not any(provider.keys[name] in shown for name in ("openrouter", "openai"))
+    assert "key_name" in shown
+    assert not any(provider.keys[name] in shown for name in ("openrouter", "openai"))
 
 
 def test_the_screen_is_what_is_saved_whatever_is_done_meanwhile(wizard, page, provider):

@@ -9,9 +9,12 @@ def test_a_custom_agent_brings_its_prompt_model_and_rules(sidecar, provider, pro
     provider.script(call("bash", command="echo fine"), call("bash", command="echo a; touch b"), "Reviewed")
     assert "Reviewed" in sidecar.start("--agent", "Review").stdout
     request = provider.requests[-1]
-    assert request.model == "claude-sonnet-5-5" and "You review carts." in request.system
-    assert "bash" in request.tools and not {"write", "edit"} & set(request.tools)
-    assert "fine" in request.tool_results[0] and "not allowed" in request.tool_results[1]
+    assert request.model == "claude-sonnet-5-5"
+    assert "You review carts." in request.system
+    assert "bash" in request.tools
+    assert not {"write", "edit"} & set(request.tools)
+    assert "fine" in request.tool_results[0]
+    assert "not allowed" in request.tool_results[1]
     assert not (project / "b").exists()
 
 

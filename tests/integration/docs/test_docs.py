@@ -37,7 +37,8 @@ def test_the_command_reference_is_current():
 
 def test_help_shows_arguments_by_name_and_no_python_types(sidecar):
     shown = sidecar("wait", "--help").stdout
-    assert "Usage: sidecar wait [OPTIONS] ID...\n" in shown and "\n  ID...  Sessions' ids" in shown
+    assert "Usage: sidecar wait [OPTIONS] ID...\n" in shown
+    assert "\n  ID...  Sessions' ids" in shown
     assert re.findall(r"<(?:str|int|float|list)\b|\{[A-Z]+\}", reference()) == []
 
 

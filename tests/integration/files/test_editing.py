@@ -34,7 +34,8 @@ def test_an_edit_matches_any_line_ending_and_keeps_all_else(session, project, be
     mode, tools = file.stat().st_mode, session()
     tools("read", path="f.sh")
     tools("edit", path="f.sh", old_string="a\nb", new_string="a\nx\nb")
-    assert file.read_bytes() == after and file.stat().st_mode == mode
+    assert file.read_bytes() == after
+    assert file.stat().st_mode == mode
 
 
 def test_a_write_keeps_the_files_endings_and_bom(session, project):
@@ -75,7 +76,8 @@ def test_the_warning_names_the_other_sidecar_and_own_edits_raise_none(session, p
     other("write", path="f", content="first")
     other("write", path="f", content="second")
     one("write", "refused", path="f", content="late")
-    assert f"(by sidecar {other.id})" in one.end() and not re.search("WARNING|Drift Warning", other.end())
+    assert f"(by sidecar {other.id})" in one.end()
+    assert not re.search("WARNING|Drift Warning", other.end())
 
 
 def test_a_file_that_was_only_read_and_then_changed_is_drift_and_no_conflict(session, project):
@@ -83,7 +85,8 @@ def test_a_file_that_was_only_read_and_then_changed_is_drift_and_no_conflict(ses
     tools = session()
     tools("read", path="f")
     (project / "f").unlink()
-    assert "Changed since the sidecar read them: f" in tools.end() and "CONFLICT" not in tools.end()
+    assert "Changed since the sidecar read them: f" in tools.end()
+    assert "CONFLICT" not in tools.end()
 
 
 def test_a_file_that_changes_while_the_question_stands_is_not_overwritten(session, project, loop):
@@ -214,8 +217,10 @@ def test_git_only_looks_and_runs_nothing_that_the_repository_names(session, proj
         run_git(project, "config", name, "touch ran; cat")
     (project / "f").write_text("two\n")
     index, tools = (project / ".git" / "index").read_bytes(), session("plan")
-    assert "-one\n+two" in tools("git", args="diff") and "M f" in tools("git", args=["git", "status", "-s"])
-    assert "Start" in tools("git", args="log --oneline -1") and "two" in tools("git", args="blame -L1,1 f")
+    assert "-one\n+two" in tools("git", args="diff")
+    assert "M f" in tools("git", args=["git", "status", "-s"])
+    assert "Start" in tools("git", args="log --oneline -1")
+    assert "two" in tools("git", args="blame -L1,1 f")
     for args in (
         "commit -am x",
         "-c a=b diff",
@@ -225,7 +230,8 @@ def test_git_only_looks_and_runs_nothing_that_the_repository_names(session, proj
         "blame --contents x f",
     ):
         tools("git", "refused", args=args)
-    assert not (project / "ran").exists() and (project / ".git" / "index").read_bytes() == index
+    assert not (project / "ran").exists()
+    assert (project / ".git" / "index").read_bytes() == index
 
 
 def test_references_that_do_not_hold_are_listed_and_nothing_else(project):

@@ -49,9 +49,11 @@ def test_the_diff_applies_and_undo_and_redo_are_exact(session, project, tmp_path
 
     run_git(twin, "apply", "--whitespace=nowarn", stdin=read_diff(open_store(), read_config(), tools.id).encode())
     assert tree(twin) == after
-    assert not undo(open_store(), read_config(), tools.id, "cli").clashed and tree(project) == before
+    assert not undo(open_store(), read_config(), tools.id, "cli").clashed
+    assert tree(project) == before
     assert "no changes" in undo(open_store(), read_config(), tools.id, "cli").text
-    assert not redo(open_store(), read_config(), tools.id, "cli").clashed and tree(project) == after
+    assert not redo(open_store(), read_config(), tools.id, "cli").clashed
+    assert tree(project) == after
     assert Sidecar().verify().problems == []
 
 
@@ -70,9 +72,11 @@ def test_undo_leaves_what_others_did_before_between_and_after(session, project):
 
     assert "THEIRS" not in read_diff(open_store(), read_config(), tools.id)
     outcome = undo(open_store(), read_config(), tools.id, "cli")
-    assert outcome.clashed and "after: it has changed since" in outcome.text
+    assert outcome.clashed
+    assert "after: it has changed since" in outcome.text
     assert (project / "between").read_text() == LINES.replace("line 9", "THEIRS")
-    assert (project / "after").read_text() == "THEIRS" and (project / "alone").read_text() == LINES
+    assert (project / "after").read_text() == "THEIRS"
+    assert (project / "alone").read_text() == LINES
 
 
 def test_the_diff_is_redacted_and_names_what_will_not_apply(session, project):
@@ -81,9 +85,8 @@ def test_the_diff_is_redacted_and_names_what_will_not_apply(session, project):
     tools = session()
     tools("read", path="conf")
     tools("edit", path="conf", old_string="no", new_string="yes")
-    assert token not in read_diff(open_store(), read_config(), tools.id) and read_diff(
-        open_store(), read_config(), tools.id
-    ).startswith("# conf will not apply")
+    assert token not in read_diff(open_store(), read_config(), tools.id)
+    assert read_diff(open_store(), read_config(), tools.id).startswith("# conf will not apply")
 
 
 def test_a_conflict_with_claude_is_named_in_the_fold_the_metadata_and_the_replay(sidecar, provider, home, project):
@@ -99,17 +102,17 @@ def test_a_conflict_with_claude_is_named_in_the_fold_the_metadata_and_the_replay
 
     provider.script(call("read", path="cart.py"), claude_goes_on, call("write", path="other.py", content="x"))
     done = sidecar.start()
-    assert (
-        "so its write was refused (by Claude)" in done.stdout
-        and "6 turns" in done.stdout
-        and "Drift Warning" in done.stdout
-    )
+    assert "so its write was refused (by Claude)" in done.stdout
+    assert "6 turns" in done.stdout
+    assert "Drift Warning" in done.stdout
     metadata = sidecar.metadata(done.id)
-    assert metadata["conflicts"][0]["who"] == "Claude" and metadata["drift"]["mainTurns"] == 6
+    assert metadata["conflicts"][0]["who"] == "Claude"
+    assert metadata["drift"]["mainTurns"] == 6
     assert "Conflicts: cart.py changed" in sidecar("replay", done.id).stdout
     assert "+++ b/other.py" in sidecar("read", done.id, "--diff").stdout
     sidecar("undo", done.id)
-    assert file.read_text() == "Claude's" and not (project / "other.py").exists()
+    assert file.read_text() == "Claude's"
+    assert not (project / "other.py").exists()
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -19,9 +19,9 @@ def test_a_repositorys_own_allow_counts_only_once_claude_trusts_the_folder(proje
 def test_ask_cancels_allow_and_names_are_matched_as_claude_writes_them(project, home):
     save(home, "settings.json", allow=["mcp__db"], ask=["mcp__db__drop"], deny=["mcp__db__notes_delete"])
     rules = Permissions(project)
-    assert (
-        rules.allows_mcp("db", "add") and not rules.allows_mcp("db", "drop") and rules.denies_mcp("db", "notes.delete")
-    )
+    assert rules.allows_mcp("db", "add")
+    assert not rules.allows_mcp("db", "drop")
+    assert rules.denies_mcp("db", "notes.delete")
 
 
 def test_the_main_checkouts_denials_hold_in_a_worktree(project):

@@ -106,7 +106,8 @@ def test_claudes_own_config_folder_is_followed(home, config, monkeypatch):
 
 def test_unregistering_creates_nothing(home, config):
     unregister()
-    assert not config.exists() and not (home / ".claude").exists()
+    assert not config.exists()
+    assert not (home / ".claude").exists()
 
 
 def test_a_write_that_claude_is_making_is_waited_for_and_a_stale_lock_is_not(config):
@@ -125,7 +126,8 @@ def test_the_skill_triggers_on_its_opening_and_is_the_guide(sidecar, skill):
     opening = yaml.safe_load(header)["description"][:250]
     assert all(word in opening for word in ("sidecar", "fork", "Gemini", "GPT", "second opinion", "review"))
     text, _, aliases = sidecar("guide").stdout.partition("## Model aliases")
-    assert text.strip() in body and "[SIDECAR_CONFIG_UPDATE]" in text
+    assert text.strip() in body
+    assert "[SIDECAR_CONFIG_UPDATE]" in text
     assert "| gemini | openrouter/" in aliases
 
 

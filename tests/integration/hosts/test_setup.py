@@ -64,7 +64,8 @@ def test_a_key_is_hidden_as_it_is_typed(newcomer, provider):
     os.close(ours)
     os.close(theirs)
     assert wizard.returncode == 0
-    assert b"accepts this key" in screen and b"sk-or" not in screen
+    assert b"accepts this key" in screen
+    assert b"sk-or" not in screen
 
 
 def test_keys_that_are_unfunded_unchecked_or_hidden_are_saved_with_a_word(newcomer, provider, monkeypatch):
@@ -73,8 +74,10 @@ def test_keys_that_are_unfunded_unchecked_or_hidden_are_saved_with_a_word(newcom
     provider.pages["/openai/v1/models"] = HttpError(503)
     monkeypatch.setenv("OPENAI_API_KEY", "sk-from-the-shell")
     check = steps.add_key("openai", provider.keys["openai"])
-    assert check.verdict == "unchecked" and "OPENAI_API_KEY in the environment comes first" in check.message
-    assert provider.keys["openai"] in keys_file().read_text() and provider.keys["deepseek"] in keys_file().read_text()
+    assert check.verdict == "unchecked"
+    assert "OPENAI_API_KEY in the environment comes first" in check.message
+    assert provider.keys["openai"] in keys_file().read_text()
+    assert provider.keys["deepseek"] in keys_file().read_text()
 
 
 def test_routing_back_to_the_built_in_route_saves_nothing(newcomer, provider):
@@ -123,7 +126,8 @@ def test_models_shows_the_live_catalogue_and_passes_over_a_retired_id(sidecar, p
 def test_doctor_names_each_fault_with_its_fix_and_no_secret(newcomer, provider):
     save_variables({"OLLAMA_BASE_URL": None, "LMSTUDIO_BASE_URL": None})
     found = checks(newcomer, expect=1)
-    assert "sidecar setup" in found["Keys"]["detail"] and "--register" in found["Claude Code"]["detail"]
+    assert "sidecar setup" in found["Keys"]["detail"]
+    assert "--register" in found["Claude Code"]["detail"]
     assert {"Plug-in", "Conversation", "Store", "Sandbox", "Window"} <= found.keys()
 
     steps.add_key("openrouter", provider.keys["openrouter"])
@@ -136,7 +140,8 @@ def test_doctor_names_each_fault_with_its_fix_and_no_secret(newcomer, provider):
     revoked = "sk-proj-revoked0123456789"
     report = newcomer("doctor", env=provider.environment("openai") | {"OPENAI_API_KEY": revoked}, expect=1).stdout
     assert "OpenAI rejects this key" in report
-    assert revoked not in report and provider.keys["openrouter"] not in report
+    assert revoked not in report
+    assert provider.keys["openrouter"] not in report
 
 
 def test_doctor_goes_on_past_a_broken_config_and_store(sidecar, home):
@@ -145,4 +150,5 @@ def test_doctor_goes_on_past_a_broken_config_and_store(sidecar, home):
     (make_private(home / "data") / "sidecar.db").write_text("This is no database. " * 100)
     found = checks(sidecar, expect=1)
     assert "not valid JSON" in found["Keys"]["detail"]
-    assert found["Store"]["state"] == "problem" and "Window" in found
+    assert found["Store"]["state"] == "problem"
+    assert "Window" in found

@@ -138,7 +138,8 @@ def test_a_failed_update_leaves_the_old_copy(source, tmp_path):
 @pytest.mark.parametrize("kind", ["git", "folder"])
 def test_the_check_runs_once_a_day_and_its_notice_ends_with_the_update(source, home, monkeypatch, kind):
     copy = Copy("uv", source.as_given(kind))
-    assert copy.evaluate(CHECK) == "None" and not (home / "data" / "updates").exists()
+    assert copy.evaluate(CHECK) == "None"
+    assert not (home / "data" / "updates").exists()
     monkeypatch.delenv("SIDECAR_NO_UPDATE_CHECK")
     assert copy.evaluate(CHECK) == "None"
     source.release("new", "1.10.0")

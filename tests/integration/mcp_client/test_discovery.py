@@ -37,7 +37,8 @@ def test_every_scope_is_inherited_from_a_subfolder_and_the_nearest_wins(home, pr
     write(config_file(), mcpServers=commands(d="ours"))
     servers, (notice,) = found(project / "src")
     assert servers == {"a": "user", "b": "project", "c": "local", "d": "ours"}
-    assert "new" in notice and "approved" in notice
+    assert "new" in notice
+    assert "approved" in notice
 
 
 def test_claudes_records_for_two_spellings_of_a_project_both_count(home, project):
@@ -74,7 +75,8 @@ def test_variables_expand_as_in_claude(home, project, monkeypatch):
     words = ["${SET}", "${UNSET:-default}", "${UNSET}", "$SET", "{env:SET}"]
     write(home / ".claude.json", mcpServers={"a": {"command": "x", "args": words}})
     (server,), _ = find_servers(read_config().settings, "00000000", forked(project))
-    assert server.entry["args"] == ["yes", "default", "${UNSET}", "$SET", "yes"] and not server.trusted
+    assert server.entry["args"] == ["yes", "default", "${UNSET}", "$SET", "yes"]
+    assert not server.trusted
 
 
 @pytest.mark.parametrize(
@@ -99,7 +101,9 @@ def test_a_broken_file_or_entry_is_named_and_the_rest_go_on(home, project):
     write(home / ".claude.json", mcpServers={"bad": {"args": []}, **commands(good="user")})
     (project / ".mcp.json").write_text("{")
     servers, notices = found(project)
-    assert servers == {"good": "user"} and ".mcp.json" in notices[0] and "bad" in notices[1]
+    assert servers == {"good": "user"}
+    assert ".mcp.json" in notices[0]
+    assert "bad" in notices[1]
 
 
 def test_no_server_starts_while_claudes_rules_cannot_be_read(home, project):
@@ -107,7 +111,8 @@ def test_no_server_starts_while_claudes_rules_cannot_be_read(home, project):
     (project / ".claude").mkdir()
     (project / ".claude/settings.json").write_text("{")
     servers, (notice,) = found(project)
-    assert servers == {} and "settings.json" in notice
+    assert servers == {}
+    assert "settings.json" in notice
 
 
 def test_both_formats_and_the_option_give_the_same_servers(tmp_path):

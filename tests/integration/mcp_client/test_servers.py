@@ -73,8 +73,10 @@ def test_a_real_third_party_server_is_inherited_and_only_reads_in_plan(sidecar, 
     write = use_of("mcp__files__write_file", path=str(project / "b.txt"), content="x")
     provider.script(use_of("mcp__files__read_text_file", path=str(project / "a.txt")), write, "Done")
     done = sidecar.start("--agent", "plan")
-    assert provider.requests[-1].tool_results[0] == "forty-two" and not (project / "b.txt").exists()
-    assert "mcp__files__write_file" not in provider.requests[0].tools and "Secure MCP" not in done.stderr
+    assert provider.requests[-1].tool_results[0] == "forty-two"
+    assert not (project / "b.txt").exists()
+    assert "mcp__files__write_file" not in provider.requests[0].tools
+    assert "Secure MCP" not in done.stderr
     eventually(lambda: not sidecar.processes())
 
 
@@ -83,7 +85,8 @@ def test_long_names_and_awkward_schemas_are_accepted(sidecar, provider, inherit,
     inherit(a=entry(), big=entry("many=200"))
     provider.script(call("mcp_find", query="weather"), "Done")
     sidecar.start("--model", model)
-    assert provider.rejections == [] and "Tell the weather" in provider.requests[1].tool_results[0]
+    assert provider.rejections == []
+    assert "Tell the weather" in provider.requests[1].tool_results[0]
 
 
 def test_a_slow_server_holds_up_nothing_and_is_looked_up_with_the_same_tools(sidecar, provider, inherit, tmp_path):
@@ -96,8 +99,10 @@ def test_a_slow_server_holds_up_nothing_and_is_looked_up_with_the_same_tools(sid
     provider.script(first, call("mcp_call", name="mcp__slow__environment", arguments="{}"), "Done")
     sidecar.start()
     found, environment = provider.requests[2].tool_results
-    assert "mcp__slow__environment" in found and "SIDECAR_DEPTH is 1" in environment
-    assert "OPENROUTER_API_KEY" not in environment and provider.requests[0].tools == provider.requests[2].tools
+    assert "mcp__slow__environment" in found
+    assert "SIDECAR_DEPTH is 1" in environment
+    assert "OPENROUTER_API_KEY" not in environment
+    assert provider.requests[0].tools == provider.requests[2].tools
 
 
 def test_two_hundred_tools_are_found_on_demand_while_a_few_are_offered(session, inherit):
@@ -114,7 +119,9 @@ def test_two_hundred_tools_are_found_on_demand_while_a_few_are_offered(session, 
             await use("mcp_call", name="mcp__big__save")
 
     tools, _ = session(scenario)
-    assert "mcp__few__environment" in tools and len(tools) == 6 and max(map(len, tools)) == 64
+    assert "mcp__few__environment" in tools
+    assert len(tools) == 6
+    assert max(map(len, tools)) == 64
 
 
 @pytest.mark.parametrize(
@@ -131,7 +138,8 @@ def test_writing_tools_follow_the_agent_and_claudes_rules(session, inherit, agen
     inherit(permissions, a=entry())
     tools, _ = session(agent=agent)
     save = tools.get("mcp__a__save")
-    assert bool(save and offers(built_in_agent(agent), save.permission)) == offered and "mcp__a__environment" in tools
+    assert bool(save and offers(built_in_agent(agent), save.permission)) == offered
+    assert "mcp__a__environment" in tools
 
 
 def test_an_agents_rule_that_fits_none_of_the_servers_tools_is_named(session, inherit, project):
@@ -163,7 +171,9 @@ def test_a_cwd_in_claudes_config_is_ignored_as_claude_code_ignores_it(session, i
     (project / "notes").mkdir()
     inherit({"allow": ["mcp__a", "mcp__b"]}, a=entry(cwd="notes"), b=entry(cwd="${workspaceFolder}"))
     tools, notices = session(lambda use: use("mcp__a__save", text="kept"))
-    assert (project / "note").read_text() == "kept" and "mcp__b__save" in tools and notices == []
+    assert (project / "note").read_text() == "kept"
+    assert "mcp__b__save" in tools
+    assert notices == []
 
 
 @pytest.mark.parametrize(
@@ -175,7 +185,9 @@ def test_the_fold_has_one_line_for_dead_servers_and_one_for_withheld_tools(sidec
     inherit(a=entry(), b=entry("many=200"), **gone)
     provider.script(call("mcp_find"), "Done")  # A look-up waits for every server.
     skipped, withheld = (line for line in sidecar.start().stdout.splitlines() if "MCP" in line)
-    assert said in skipped and "withheld (a, b)" in withheld and "trustedMcpServers" in withheld
+    assert said in skipped
+    assert "withheld (a, b)" in withheld
+    assert "trustedMcpServers" in withheld
 
 
 def test_a_servers_own_secrets_do_not_come_back(session, inherit):
@@ -183,7 +195,9 @@ def test_a_servers_own_secrets_do_not_come_back(session, inherit):
 
     async def scenario(use):
         shown = await use("mcp__a__environment")
-        assert TOKEN not in shown and "tiger-lily" not in shown and "REGION is europe-west" in shown
+        assert TOKEN not in shown
+        assert "tiger-lily" not in shown
+        assert "REGION is europe-west" in shown
 
     session(scenario)
 

@@ -36,14 +36,17 @@ def test_the_parent_is_the_conversation_that_made_the_call_even_if_it_is_written
         threading.Timer(0.2, write_late).start()
         server.start(tool_use_id="toolu_late")
         sent = provider.wait_for(1).text
-        assert "Ask Gemini about the loop" in sent and "holiday" not in sent
+        assert "Ask Gemini about the loop" in sent
+        assert "holiday" not in sent
 
         refusal = server("start", prompt="Look", fails=True)
-        assert caller.session_id in refusal and other.session_id in refusal
+        assert caller.session_id in refusal
+        assert other.session_id in refusal
         server.start(parentSession=other.session_id)
         assert "holiday" in provider.wait_for(2).text
         server.start(includeContext=False)
-        assert "Gladly" not in provider.wait_for(3).text and "A loop" not in provider.requests[2].text
+        assert "Gladly" not in provider.wait_for(3).text
+        assert "A loop" not in provider.requests[2].text
 
 
 def test_the_project_is_the_argument_then_the_clients_root(sidecar, home, project, tmp_path):
@@ -94,4 +97,5 @@ def test_a_cowork_process_picks_its_own_session(server, provider, home):
     cowork_session(home, "brave-owl", "Draft the market report")
     cowork_session(home, "calm-fox", "Plan my holiday")
     assert "Client: cowork" in server("wait", taskIds=[server.start(coworkProcess="brave-owl")])
-    assert "market report" in provider.requests[0].text and "holiday" not in provider.requests[0].text
+    assert "market report" in provider.requests[0].text
+    assert "holiday" not in provider.requests[0].text

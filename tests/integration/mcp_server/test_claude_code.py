@@ -72,11 +72,13 @@ def test_claude_forks_its_own_conversation_and_gets_the_fold(claude, claudes_mod
     assert claude("Ask Gemini about the total", "--resume", session) == session
 
     [forked] = provider.requests
-    assert "The loop is quadratic." in forked.text and "Ask Gemini about the total" in forked.text
+    assert "The loop is quadratic." in forked.text
+    assert "Ask Gemini about the total" in forked.text
     assert "holiday" not in forked.text
     last = claudes_model.requests[-1]
     assert len(last.tool_results) == len(way())
-    assert "[SIDECAR_FOLD]" in last.tool_results[-1] and FINDING in last.tool_results[-1]
+    assert "[SIDECAR_FOLD]" in last.tool_results[-1]
+    assert FINDING in last.tool_results[-1]
     assert [(row["parentSession"], row["project"]) for row in sidecar.listed()] == [(session, str(sidecar.project))]
 
 

@@ -26,7 +26,8 @@ def test_two_calls_give_the_fold(server, provider, project):
     assert f'sidecar_wait with taskIds ["{task}"]' in started["message"]
 
     fold = server("wait", taskIds=[task])
-    assert fold.startswith("[SIDECAR_FOLD]") and "The total ignores tax." in fold
+    assert fold.startswith("[SIDECAR_FOLD]")
+    assert "The total ignores tax." in fold
     assert server("read", taskId=task[:5], project=str(project)) == fold
     assert "Check the cart" in server("read", taskId=task, mode="conversation")
     assert server.json("read", taskId=task, mode="metadata")["project"] == str(project)
@@ -36,7 +37,8 @@ def test_two_calls_give_the_fold(server, provider, project):
     assert [row["id"] for row in server.json("list", status="completed", search="tax")] == [task]
     assert server.json("list", status="running") == []
     aborted = server.json("abort", taskId=task)
-    assert aborted["status"] == "complete" and "had already ended" in aborted["message"]
+    assert aborted["status"] == "complete"
+    assert "had already ended" in aborted["message"]
 
 
 def test_a_failed_session_shows_as_failed(server, provider):
@@ -49,7 +51,8 @@ def test_a_wait_gives_the_folds_that_are_ready_and_a_line_for_the_rest(server, p
     slow, quick = server.start("slow"), server.start("quick")
     server("wait", taskIds=[quick])
     answer = server("wait", taskIds=[slow, quick], seconds=0.2)
-    assert f"Session: {quick}" in answer and f"Session {slow} is still running" in answer
+    assert f"Session: {quick}" in answer
+    assert f"Session {slow} is still running" in answer
     assert "sidecar_wait" in server("read", taskId=slow)
     assert server("read", taskId=slow).endswith(f"sidecar_wait for {slow} gives its fold.")
     assert server.json("abort", taskId=slow)["status"] == "aborted"
@@ -130,7 +133,8 @@ def test_a_session_is_steered_resumed_and_continued(server, provider):
     server("send", taskId=task, message="Mind the tax", model="deepseek")
     release.set()
     server("wait", taskIds=[task])
-    assert "Mind the tax" in provider.requests[-1].text and "deepseek" in provider.requests[-1].model
+    assert "Mind the tax" in provider.requests[-1].text
+    assert "deepseek" in provider.requests[-1].model
 
     assert server.json("resume", taskId=task, noUi=True, prompt="And discounts?")["taskId"] == task
     server("wait", taskIds=[task])
@@ -148,7 +152,9 @@ def test_a_council_gives_one_fold(server, provider):
     provider.script(call("fold", findings=["Rounding is off."]), when="gpt")
     started = server.json("council", prompt="Check the cart", models=["gemini", "gpt"], crossCheck=False)
     fold = server("wait", taskIds=[started["taskId"]])
-    assert fold.count("[SIDECAR_FOLD]") == 1 and "Tax is missing." in fold and "Rounding is off." in fold
+    assert fold.count("[SIDECAR_FOLD]") == 1
+    assert "Tax is missing." in fold
+    assert "Rounding is off." in fold
 
 
 def test_isolated_changes_are_read_applied_and_undone(server, provider, project):

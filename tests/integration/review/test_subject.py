@@ -129,7 +129,8 @@ def test_a_merge_under_way(repository):
     run_git(repository, "checkout", "-q", "feature")
     with pytest.raises(Exception, match="merge"):
         run_git(repository, "merge", "main")
-    assert {"ours", "<<<<<<< HEAD"} <= (lines := added(repository)) and "merged" not in lines
+    assert {"ours", "<<<<<<< HEAD"} <= (lines := added(repository))
+    assert "merged" not in lines
     with pytest.raises(Refused, match="Resolve"):
         sent(repository, staged=True)
 

@@ -29,7 +29,9 @@ def test_subagents_run_side_by_side_and_the_parent_counts_their_changes_and_cost
     provider.script(meet(Reply("Read it", cost=0.1)), when="READER")
     done = sidecar.start()
     assert {"Wrote it", "Read it"} <= set(re.findall(r"Findings:\*\* (.*)", provider.requests[-1].text))
-    assert "new.txt (by subagent" in done.stdout and "cost $0.5000" in done.stdout and "WARNING" not in done.stdout
+    assert "new.txt (by subagent" in done.stdout
+    assert "cost $0.5000" in done.stdout
+    assert "WARNING" not in done.stdout
     assert sorted((child["agent"], child["status"]) for child in children(sidecar, done.id)) == [
         ("explore", "complete"),
         ("general", "complete"),
@@ -40,7 +42,8 @@ def test_subagents_run_side_by_side_and_the_parent_counts_their_changes_and_cost
 def test_nesting_is_refused_by_depth(sidecar, provider):
     provider.respond = lambda r: "Back" if r.tool_results else call("subagent", agent="general", prompt="Deeper")
     sidecar.start()
-    assert len(sidecar.listed()) == 3 and any("only 2 deep" in request.text for request in provider.requests)
+    assert len(sidecar.listed()) == 3
+    assert any("only 2 deep" in request.text for request in provider.requests)
 
 
 def test_a_child_spends_from_its_parents_cap(sidecar, provider):
@@ -81,7 +84,8 @@ def test_spawn_works_on_a_finished_parent(sidecar, provider):
     sidecar("wait", child)
     assert "Child's finding" in sidecar("subagent", "read", child).stdout
     assert sidecar.metadata(parent)["cost"] == 0.3
-    assert child in sidecar("delete", parent).stdout and sidecar.listed() == []
+    assert child in sidecar("delete", parent).stdout
+    assert sidecar.listed() == []
 
 
 def council(findings, verdicts):
@@ -117,12 +121,16 @@ def test_a_council_counts_agreement_from_verdicts_and_keeps_dissent(sidecar, pro
     agreed, disputed, alone = (
         fold.split(f"**{label}:**\n")[1].split("\n\n")[0] for label in ("Agreed", "Disputed", "Only One Saw")
     )
-    assert "as alpha put it: Rounding is wrong" in agreed and "3 of 3" in agreed and "confirmed by gamma" in agreed
-    assert "Slow sum (2 of 3" in disputed and "gamma disagrees: gamma looked" in disputed
+    assert "as alpha put it: Rounding is wrong" in agreed
+    assert "3 of 3" in agreed
+    assert "confirmed by gamma" in agreed
+    assert "Slow sum (2 of 3" in disputed
+    assert "gamma disagrees: gamma looked" in disputed
     assert "Naming is poor (1 of 3; raised by gamma; unsure: alpha)" in alone
     members, checkers = provider.requests[:3], provider.requests[3:-1]
     assert all("PARENT TURN" in request.text and "write" not in request.tools for request in members)
-    assert len(checkers) == 3 and not any(re.search("alpha|beta|gamma", request.text) for request in checkers)
+    assert len(checkers) == 3
+    assert not any(re.search("alpha|beta|gamma", request.text) for request in checkers)
     assert "Naming is poor" in sidecar("read", re.search(r"gamma: complete.*read (\w+)", fold)[1]).stdout
     sidecar("replay", "--verify")
 
@@ -133,9 +141,12 @@ def test_a_failed_member_is_named_the_others_deliver_and_a_resume_asks_it_again(
     result = json.loads(
         sidecar("council", "--models", MODELS, "--prompt", "Review", "--no-cross-check", "--json").stdout
     )
-    assert "x/beta: error" in result["fold"] and "Rounding is wrong" in result["fold"] and len(provider.requests) == 4
+    assert "x/beta: error" in result["fold"]
+    assert "Rounding is wrong" in result["fold"]
+    assert len(provider.requests) == 4
     findings["beta"] = ["Cents get lost"]
-    assert "Cents get lost" in sidecar("resume", result["id"]).stdout and len(provider.requests) == 6
+    assert "Cents get lost" in sidecar("resume", result["id"]).stdout
+    assert len(provider.requests) == 6
 
 
 def test_a_council_in_which_every_member_fails_is_an_error(sidecar, provider):
@@ -222,8 +233,10 @@ def test_a_members_answer_to_a_late_message_adds_to_its_findings_and_checkers_he
     provider.respond = respond
     session = json.loads(sidecar("council", "--models", MODELS, "--prompt", "Review", "--json").stdout)["id"]
     fold = sidecar("resume", session, "--prompt", "We run POSTGRES").stdout
-    assert "x/alpha drops a column" in fold and "Added afterwards: Noted." in fold
-    assert is_check(provider.requests[-2]) and "We run POSTGRES" in provider.requests[-2].text
+    assert "x/alpha drops a column" in fold
+    assert "Added afterwards: Noted." in fold
+    assert is_check(provider.requests[-2])
+    assert "We run POSTGRES" in provider.requests[-2].text
 
 
 def test_checkers_and_a_continuation_keep_a_custom_agents_rules(sidecar, provider, project):
@@ -234,7 +247,8 @@ def test_checkers_and_a_continuation_keep_a_custom_agents_rules(sidecar, provide
     provider.respond = lambda request: "A finding" if request.tool_results else call("read", path="pay.csv")
     done = sidecar("council", "--models", MODELS, "--prompt", "Review", "--agent", "careful", "--json")
     sidecar("continue", json.loads(done.stdout)["id"], "--no-ui", "--prompt", "Go on")
-    assert any(map(is_check, provider.requests)) and not any(b"SALARIES" in sent.raw for sent in provider.requests)
+    assert any(map(is_check, provider.requests))
+    assert not any(b"SALARIES" in sent.raw for sent in provider.requests)
 
 
 def test_a_councils_fold_has_what_the_logs_hold_against_its_members_and_checkers_see_their_patches(sidecar, provider):
@@ -265,4 +279,6 @@ def test_each_part_of_a_members_prose_is_a_finding_and_every_member_that_complet
 
     provider.respond = respond
     fold = sidecar("council", "--models", MODELS, "--prompt", "Review").stdout
-    assert "Verdict UNSAFE (3 of 3" in fold and "3 findings" in fold and len(provider.requests) == 6
+    assert "Verdict UNSAFE (3 of 3" in fold
+    assert "3 findings" in fold
+    assert len(provider.requests) == 6

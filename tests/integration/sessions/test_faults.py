@@ -10,7 +10,9 @@ from tests.support.transcripts import Transcript
 def test_a_rejected_key_is_an_error_that_names_the_fix(sidecar, provider, model):
     provider.script(HttpError(401))
     done = sidecar.start("--model", model, expect=3)
-    assert "**Status:** error" in done.stdout and "_API_KEY" in done.stdout and "sidecar resume" in done.stdout
+    assert "**Status:** error" in done.stdout
+    assert "_API_KEY" in done.stdout
+    assert "sidecar resume" in done.stdout
     assert len(provider.requests) == 1
 
 
@@ -19,9 +21,11 @@ def test_passing_faults_are_retried_and_leave_no_trace_in_the_work(sidecar, prov
     provider.script(HttpError(429, retry_after=1), CutOff(half, late=True), call("read", path="cart.py"))
     provider.script(Drop(), StreamError(reply=half), "The whole answer")
     done = sidecar.start("--model", model)
-    assert "**Findings:** The whole answer" in done.stdout and "HALF" not in done.stdout
+    assert "**Findings:** The whole answer" in done.stdout
+    assert "HALF" not in done.stdout
     assert provider.requests[1].at - provider.requests[0].at >= 1
-    assert "HALF" not in provider.requests[-1].text and not (project / "half.txt").exists()
+    assert "HALF" not in provider.requests[-1].text
+    assert not (project / "half.txt").exists()
 
 
 @pytest.mark.parametrize("status", [429, 500])
@@ -57,7 +61,9 @@ def test_broken_arguments_and_unknown_tools_are_corrected(sidecar, provider):
     provider.script(Reply(calls=[Call("read", '{"path": "cart'), Call("read", {"tint": 1}), Call("peek", {})]), "Sorry")
     sidecar.start()
     broken, wrong, unknown = provider.requests[1].tool_results
-    assert "not a valid JSON" in broken and "path" in wrong and "The tools are: read" in unknown
+    assert "not a valid JSON" in broken
+    assert "path" in wrong
+    assert "The tools are: read" in unknown
 
 
 def test_a_fold_beside_a_failing_call_is_not_taken(sidecar, provider):
@@ -86,7 +92,8 @@ def test_a_report_that_is_written_beside_or_before_the_fold_is_kept(sidecar, pro
     fold = Call("fold", {"findings": "See above."})
     provider.script(Reply("The first bug is long. " * 4, finish="length"), Reply("So is the second. " * 4, [fold]))
     said = sidecar.start().stdout
-    assert "long. So is the second." in said and "See above." in said
+    assert "long. So is the second." in said
+    assert "See above." in said
 
 
 def test_a_resume_that_ends_with_no_report_marks_the_old_one(sidecar, provider):
@@ -123,7 +130,9 @@ def test_a_huge_result_is_clipped_at_both_ends_with_a_way_to_read_more(sidecar, 
     provider.script(call("bash", command="seq 300000"), read_on, "Done")
     sidecar.start()
     clipped, middle = provider.requests[2].tool_results
-    assert len(clipped) < 33_000 and "1\n2\n3\n" in clipped and "299999\n300000" in clipped
+    assert len(clipped) < 33_000
+    assert "1\n2\n3\n" in clipped
+    assert "299999\n300000" in clipped
     assert "150001" in middle
 
 
@@ -133,7 +142,8 @@ def test_a_background_too_big_for_a_small_window_is_cut(sidecar, provider, home,
         transcript.turn(f"Question {number} " + "why " * 200, "because " * 200)
     provider.window = 4000
     sidecar.start()
-    assert "Check the cart" in provider.requests[-1].text and "Question 0" in provider.requests[-1].text
+    assert "Check the cart" in provider.requests[-1].text
+    assert "Question 0" in provider.requests[-1].text
 
 
 def test_what_was_trimmed_for_a_small_model_comes_back_for_a_large_one(sidecar, provider, home, project):
@@ -143,7 +153,8 @@ def test_what_was_trimmed_for_a_small_model_comes_back_for_a_large_one(sidecar, 
     session, whole = sidecar.start().id, provider.requests[0].first_user_message
     sidecar("resume", session, "--no-ui", "--model", "ollama/qwen3", "--prompt", "More")
     small = provider.requests[-1].first_user_message
-    assert len(small) < len(whole) / 2 and all(f"Question {number}." in small for number in range(40))
+    assert len(small) < len(whole) / 2
+    assert all(f"Question {number}." in small for number in range(40))
     sidecar("resume", session, "--no-ui", "--model", "gemini", "--prompt", "More")
     assert provider.requests[-1].first_user_message == whole
     sidecar("continue", session, "--no-ui", "--prompt", "More", "--context-max-tokens", 8000)
@@ -172,7 +183,8 @@ def test_the_cost_cap_stops_further_requests_and_keeps_the_last_reply(sidecar, p
 
 def test_an_unknown_price_is_shown_as_unknown_and_not_as_zero(sidecar):
     result = json.loads(sidecar.start("--model", "openrouter/nobody/knows", "--json").stdout)
-    assert result["cost"] is None and "cost cap cannot be enforced" in result["fold"]
+    assert result["cost"] is None
+    assert "cost cap cannot be enforced" in result["fold"]
 
 
 def test_at_the_time_limit_commands_end_and_the_model_gets_one_chance_to_sum_up(sidecar, provider):
@@ -180,7 +192,8 @@ def test_at_the_time_limit_commands_end_and_the_model_gets_one_chance_to_sum_up(
         "I got half way" if "time limit" in request.text else call("bash", command="sleep 999")
     )
     done = sidecar.start(env={"SIDECAR_TIMEOUT": "0.08"}, expect=4)
-    assert "I got half way" in done.stdout and "time limit of 0.08 minutes" in done.stdout
+    assert "I got half way" in done.stdout
+    assert "time limit of 0.08 minutes" in done.stdout
     assert not sidecar.sleepers()
 
 
@@ -193,7 +206,8 @@ def test_the_prefix_of_requests_stays_the_same_from_turn_to_turn(sidecar, provid
     provider.script(call("read", path="cart.py"), call("glob", pattern="*"), "Done")
     sidecar.start("--model", model)
     _, second, third = provider.requests
-    assert third.text.startswith(second.text) and third.body["tools"] == second.body["tools"]
+    assert third.text.startswith(second.text)
+    assert third.body["tools"] == second.body["tools"]
 
 
 def test_a_wait_that_outlasts_the_time_limit_is_an_error_with_its_cause(sidecar, provider):
@@ -208,4 +222,5 @@ def test_a_message_too_large_for_the_window_is_cut_and_later_results_are_not(sid
     provider.window = None
     provider.script(call("bash", command="seq 6000; exit 3"))
     sidecar("resume", session, "--no-ui")
-    assert "\n3000\n" in provider.requests[-1].tool_results[0] and "[exit code 3]" in provider.requests[-1].text
+    assert "\n3000\n" in provider.requests[-1].tool_results[0]
+    assert "[exit code 3]" in provider.requests[-1].text

@@ -21,7 +21,8 @@ def test_a_fork_is_worked_on_and_folded_and_every_view_agrees(sidecar, provider,
     done = sidecar.start("--model", model, env=transcript.shell_environment())
 
     assert provider.rejections == []
-    assert "Add a discount" in provider.requests[0].text and "1 failed: ROUNDING" in provider.requests[0].text
+    assert "Add a discount" in provider.requests[0].text
+    assert "1 failed: ROUNDING" in provider.requests[0].text
     assert "return sum(prices)" in provider.requests[1].tool_results[0]
     assert transcript.session_id in done.stderr
     assert done.stdout.startswith(
@@ -45,7 +46,8 @@ def test_a_reply_in_prose_is_the_fold_after_one_small_request(sidecar, provider)
     assert "**Findings:** All is well." in result["fold"]
     assert (result["status"], result["mode"], result["thinking"]) == ("complete", "headless", "medium")
     assert "No Claude conversation was found" in done.stderr
-    assert len(provider.requests) == 1 and len(provider.requests[0].raw) <= 8000
+    assert len(provider.requests) == 1
+    assert len(provider.requests[0].raw) <= 8000
 
 
 def test_the_timeline_tells_the_story_and_can_stop_at_any_event(sidecar, provider):
@@ -57,7 +59,8 @@ def test_the_timeline_tells_the_story_and_can_stop_at_any_event(sidecar, provide
     for told in ("cli", "Briefing: Check the cart", "You are a sidecar", '"content": "hi"', "Created a.txt", "$0.7500"):
         assert told in story
     early = sidecar("replay", session, "--at", 2).stdout
-    assert "Status: running (waiting for" in early and "a.txt" not in early
+    assert "Status: running (waiting for" in early
+    assert "a.txt" not in early
     assert [event["seq"] for event in sidecar.events(session)][:3] == [1, 2, 3]
     assert "--at must be from 1 to" in sidecar("replay", session, "--at", 999, expect=1).stderr
     assert "→ write" in sidecar("read", session, "--conversation").stdout
@@ -67,7 +70,8 @@ def test_a_dry_run_prints_what_a_real_run_sends_and_stores_nothing(sidecar, prov
     Transcript(home, project).turn("Add a discount", "Added")
     (project / "CLAUDE.md").write_bytes(b"\xef\xbb\xbfUse tabs.\r\nNo floats.\r\n")
     rehearsal = json.loads(sidecar.start("--dry-run", "--json").stdout)
-    assert provider.requests == [] and not (home / "data").exists()
+    assert provider.requests == []
+    assert not (home / "data").exists()
 
     session = sidecar.start().id
     sent = provider.requests[0]
@@ -81,7 +85,8 @@ def test_a_dry_run_prints_what_a_real_run_sends_and_stores_nothing(sidecar, prov
 def test_no_context_reads_nothing_and_offers_no_recall(sidecar, provider, home, project):
     Transcript(home, project).turn("PRIVATE", "Yes")
     sidecar.start("--no-context")
-    assert "PRIVATE" not in provider.requests[0].text and "recall" not in provider.requests[0].tools
+    assert "PRIVATE" not in provider.requests[0].text
+    assert "recall" not in provider.requests[0].tools
 
 
 def test_a_turn_limit_binds_recall_and_is_inherited_by_a_continuation(sidecar, provider, home, project):
@@ -100,7 +105,8 @@ def test_a_turn_limit_on_a_continuation_withholds_all_that_is_older(sidecar, pro
     sidecar("resume", session, "--no-ui", "--prompt", "TEAL")
     provider.script(call("recall", query="parent"), "Done")
     sidecar("continue", session, "--no-ui", "--prompt", "Go on", "--context-turns", 1)
-    assert "TEAL" in provider.requests[-1].text and b"ZEBRA" not in provider.requests[-1].raw
+    assert "TEAL" in provider.requests[-1].text
+    assert b"ZEBRA" not in provider.requests[-1].raw
     sidecar("continue", session, "--no-ui", "--prompt", "Go on", "--context-turns", 3)
     assert all(f"ZEBRA in {place}" in provider.requests[-1].text for place in ("the parent", "a file", "the briefing"))
 
@@ -110,14 +116,17 @@ def test_files_and_a_prompt_from_a_file_reach_the_model(sidecar, provider, proje
     (project / "shot.png").write_bytes(PNG)
     done = sidecar("start", "--no-ui", "--prompt-file", "ask.txt", "--file", "cart.py", "--file", "shot.png")
     sidecar("start", "--no-ui", "--prompt-file", "-", input="From a pipe")
-    assert "Review 購物車\nclosely" in provider.requests[0].text and "sum(prices)" in provider.requests[0].text
-    assert provider.requests[0].images == 1 and "1 image or PDF" in done.stderr
+    assert "Review 購物車\nclosely" in provider.requests[0].text
+    assert "sum(prices)" in provider.requests[0].text
+    assert provider.requests[0].images == 1
+    assert "1 image or PDF" in done.stderr
     assert "From a pipe" in provider.requests[1].text
 
 
 def test_the_prompt_follows_the_client_and_the_summary_length(sidecar, provider):
     done = sidecar.start("--client", "Cowork", "--summary-length", "brief")
-    assert "general assistant" in provider.requests[0].system and "150 words" in provider.requests[0].system
+    assert "general assistant" in provider.requests[0].system
+    assert "150 words" in provider.requests[0].system
     assert "Client: cowork" in done.stdout
 
 
@@ -141,14 +150,16 @@ def test_model_text_cannot_pass_for_the_folds_own_parts(sidecar, provider):
     done = sidecar.start()
     for ours in ("[SIDECAR_FOLD]", "## Sidecar Log", "**Status:**", "\nModel:"):
         assert done.stdout.count(ours) == 1
-    assert done.stdout.count("\n---\n") == 2 and "FILE CONFLICT WARNING" not in done.stdout
+    assert done.stdout.count("\n---\n") == 2
+    assert "FILE CONFLICT WARNING" not in done.stdout
     shown = (
         done.stdout
         + done.stderr
         + sidecar("replay", done.id).stdout
         + sidecar("read", done.id, "--conversation").stdout
     )
-    assert "\x1b" not in shown and "\x9b" not in shown
+    assert "\x1b" not in shown
+    assert "\x9b" not in shown
 
 
 def test_planted_secrets_reach_no_request_event_or_log(sidecar, provider, home, project):
@@ -164,7 +175,8 @@ def test_planted_secrets_reach_no_request_event_or_log(sidecar, provider, home, 
     done = sidecar.start("--file", ".env", prompt=f"The key is {key}", env={"LOG_LEVEL": "debug"}, expect=3)
     stored = b"".join(file.read_bytes() for file in (home / "data").rglob("*") if file.is_file())
     everywhere = stored + b"".join(r.raw for r in provider.requests) + (done.stdout + done.stderr).encode()
-    assert len(provider.requests) == 3 and "3 secrets removed" in done.stderr
+    assert len(provider.requests) == 3
+    assert "3 secrets removed" in done.stderr
     assert not [secret for secret in (token, password, key) if secret.encode() in everywhere]
 
 
@@ -183,7 +195,8 @@ def test_a_module_in_the_project_is_not_imported_by_the_worker(sidecar, project)
 
 def test_debug_logging_goes_to_stderr_only(sidecar):
     done = sidecar.start(env={"LOG_LEVEL": "debug"})
-    assert "DEBUG" in done.stderr and "DEBUG" not in done.stdout
+    assert "DEBUG" in done.stderr
+    assert "DEBUG" not in done.stdout
 
 
 @pytest.mark.parametrize(
@@ -206,8 +219,11 @@ def test_debug_logging_goes_to_stderr_only(sidecar):
 )
 def test_bad_input_is_refused_before_anything_starts(sidecar, provider, home, options, phrase):
     refusal = sidecar.start(*options, expect=1)
-    assert phrase in refusal.stderr and refusal.stdout == ""
-    assert provider.requests == [] and sidecar.processes() == [] and not (home / "data" / "sidecar.db").exists()
+    assert phrase in refusal.stderr
+    assert refusal.stdout == ""
+    assert provider.requests == []
+    assert sidecar.processes() == []
+    assert not (home / "data" / "sidecar.db").exists()
 
 
 def test_a_missing_prompt_key_or_session_is_named(sidecar):
@@ -224,7 +240,8 @@ def test_the_demo_needs_no_key_and_leaves_nothing(sidecar, provider, home):
         assert part in shown
     assert "1. high, reproduced `cart.py:3`" in shown
     assert "approve: 1 fixed" in shown
-    assert provider.requests == [] and not (home / "data").exists()
+    assert provider.requests == []
+    assert not (home / "data").exists()
 
 
 def test_project_rules_bring_their_imports_but_nothing_from_outside(sidecar, project):
@@ -232,7 +249,8 @@ def test_project_rules_bring_their_imports_but_nothing_from_outside(sidecar, pro
     (project / "style.md").write_text("IMPORTED @claude.md")
     (project / "claude.md").write_text("See @style.md and @../outside.md")
     shown = sidecar.start("--dry-run").stdout
-    assert shown.count("IMPORTED") == 1 and "OUTSIDE" not in shown
+    assert shown.count("IMPORTED") == 1
+    assert "OUTSIDE" not in shown
 
 
 def test_agent_files_that_would_have_no_effect_are_named(sidecar, project):
@@ -247,7 +265,8 @@ def test_agent_files_that_would_have_no_effect_are_named(sidecar, project):
 def test_a_dry_run_names_a_missing_key_and_rules_that_cannot_be_read(sidecar, project):
     (project / "CLAUDE.md").write_text("Use tabs.", encoding="utf-16")
     said = sidecar.start("--dry-run", "--model", "openai/x", env={"OPENAI_API_KEY": ""}).stderr
-    assert "CLAUDE.md is not UTF-8" in said and "would be refused: OPENAI_API_KEY" in said
+    assert "CLAUDE.md is not UTF-8" in said
+    assert "would be refused: OPENAI_API_KEY" in said
 
 
 def test_a_refused_start_leaves_no_lock(sidecar, home):

@@ -20,7 +20,8 @@ def test_a_message_sent_during_the_last_reply_is_still_delivered(sidecar, provid
     session = sidecar.detach()
     provider.wait_for(1)
     running = sidecar.metadata(session)
-    assert running["activity"].startswith("waiting for openrouter/") and psutil.pid_exists(running["pid"])
+    assert running["activity"].startswith("waiting for openrouter/")
+    assert psutil.pid_exists(running["pid"])
     assert "still running" in sidecar("read", session).stdout
     sidecar("send", session, "Look at tax too")
     gate.set()
@@ -38,8 +39,10 @@ def test_a_switch_moves_the_history_to_another_provider_without_its_reasoning(si
     gate.set()
     assert f"Model: {model}" in sidecar("wait", session).stdout
     after = provider.requests[1]
-    assert provider.rejections == [] and after.provider == model.partition("/")[0]
-    assert "sum(prices)" in after.tool_results[0] and b"HMM" not in after.raw
+    assert provider.rejections == []
+    assert after.provider == model.partition("/")[0]
+    assert "sum(prices)" in after.tool_results[0]
+    assert b"HMM" not in after.raw
 
 
 def test_a_refresh_hands_over_the_parents_new_turns(sidecar, provider, home, project):
@@ -63,7 +66,8 @@ def test_fold_wraps_up_now_even_in_the_middle_of_a_command(sidecar, provider):
     session = sidecar.detach()
     eventually(lambda: sidecar.sleepers())
     assert "**Findings:** So far" in sidecar("fold", session).stdout
-    assert not sidecar.sleepers() and not (sidecar.project / "more").exists()
+    assert not sidecar.sleepers()
+    assert not (sidecar.project / "more").exists()
 
 
 def test_abort_ends_the_session_and_its_commands_and_leaves_an_ended_one_alone(sidecar, provider):
@@ -73,7 +77,8 @@ def test_abort_ends_the_session_and_its_commands_and_leaves_an_ended_one_alone(s
     assert "is aborted" in sidecar("abort", session).stdout
     assert not sidecar.sleepers()
     events = sidecar.events(session)
-    assert "already ended" in sidecar("abort", session).stdout and sidecar.events(session) == events
+    assert "already ended" in sidecar("abort", session).stdout
+    assert sidecar.events(session) == events
     assert "abortedAt" in sidecar.metadata(session)
     sidecar("wait", session, expect=5)
 
@@ -99,9 +104,11 @@ def test_a_signal_stops_only_the_waiting_of_wait_but_aborts_a_headless_start(sid
     assert "Waiting for" in wait.stderr.readline()
     gate.set()
     wait.send_signal(number)
-    assert wait.communicate()[0] == "" and sidecar.metadata(session["id"])["status"] == "running"
+    assert wait.communicate()[0] == ""
+    assert sidecar.metadata(session["id"])["status"] == "running"
     start.send_signal(number)
-    assert "**Status:** aborted" in start.communicate()[0] and start.returncode == 5
+    assert "**Status:** aborted" in start.communicate()[0]
+    assert start.returncode == 5
 
 
 def test_a_session_outlives_its_launcher(sidecar, provider):
@@ -127,8 +134,12 @@ def test_a_killed_worker_shows_as_crashed_and_a_resume_repeats_no_side_effect(si
 
     assert "Recovered" in sidecar("resume", session, "--no-ui").stdout
     interrupted, never_run = provider.requests[1].tool_results
-    assert "Interrupted" in interrupted and "Not run" in never_run and "now resumed" in provider.requests[1].text
-    assert provider.rejections == [] and (project / "count").read_text() == "once\n" and not (project / "b").exists()
+    assert "Interrupted" in interrupted
+    assert "Not run" in never_run
+    assert "now resumed" in provider.requests[1].text
+    assert provider.rejections == []
+    assert (project / "count").read_text() == "once\n"
+    assert not (project / "b").exists()
 
 
 def test_a_resume_has_the_whole_history_and_says_which_files_changed(sidecar, provider, cart):
@@ -137,9 +148,12 @@ def test_a_resume_has_the_whole_history_and_says_which_files_changed(sidecar, pr
     cart.write_text("changed\n")
     done = sidecar("resume", session, "--no-ui", "--prompt", "And the tax?", "--model", "anthropic/claude-opus-5-5")
     request = provider.requests[2]
-    assert "sum(prices)" in request.tool_results[0] and "And the tax?" in request.text
-    assert "read them again: cart.py" in request.text and "write" not in request.tools
-    assert "Second report" in done.stdout and "First report" not in done.stdout
+    assert "sum(prices)" in request.tool_results[0]
+    assert "And the tax?" in request.text
+    assert "read them again: cart.py" in request.text
+    assert "write" not in request.tools
+    assert "Second report" in done.stdout
+    assert "First report" not in done.stdout
     assert "resumedAt" in sidecar.metadata(session)
 
 
@@ -148,7 +162,8 @@ def test_of_two_resumes_at_once_one_runs(sidecar, provider):
     provider.respond = lambda _: Hang()
     rivals = [sidecar.popen("resume", session, "--no-ui", "--detach") for _ in range(2)]
     errors = [rival.communicate()[1] for rival in rivals]
-    assert sorted(rival.returncode for rival in rivals) == [0, 1] and "already running" in "".join(errors)
+    assert sorted(rival.returncode for rival in rivals) == [0, 1]
+    assert "already running" in "".join(errors)
     assert len(sidecar.events(session, "Resumed")) == 1
 
 

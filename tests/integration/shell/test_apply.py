@@ -65,10 +65,12 @@ def test_no_protected_file_and_no_git_folder_is_carried(worked, repository):
 def test_no_link_is_followed_out_of_the_copy_or_the_project(worked, repository, home):
     write(home, {"mine/tax.py": "mine\n"})
     applied(worked(f"rm -r src; ln -s {home}/mine src"))
-    assert (repository / "src").is_symlink() and (home / "mine/tax.py").read_text() == "mine\n"
+    assert (repository / "src").is_symlink()
+    assert (home / "mine/tax.py").read_text() == "mine\n"
     session_id = worked("mkdir out; echo theirs > out/tax.py")
     (repository / "out").symlink_to(home / "mine")
-    assert applied(session_id).clashed and (home / "mine/tax.py").read_text() == "mine\n"
+    assert applied(session_id).clashed
+    assert (home / "mine/tax.py").read_text() == "mine\n"
 
 
 def test_what_was_left_out_of_the_copy_is_not_deleted(worked, repository, monkeypatch):
@@ -89,9 +91,12 @@ def test_a_database_in_use_is_left_until_it_is_closed(worked, repository, journa
     with closing(sqlite3.connect(repository / "shop.data")) as database:
         database.execute("select * from t").fetchall()
         outcome = applied(session_id)
-    assert outcome.clashed and "shop.data as it is: the database is in use" in outcome.text
-    assert (repository / "cart.py").read_text() == "2\n" and has_copy(session_id)
-    assert applied(session_id).text == "Merged shop.data" and not has_copy(session_id)
+    assert outcome.clashed
+    assert "shop.data as it is: the database is in use" in outcome.text
+    assert (repository / "cart.py").read_text() == "2\n"
+    assert has_copy(session_id)
+    assert applied(session_id).text == "Merged shop.data"
+    assert not has_copy(session_id)
 
 
 def test_an_ignored_file_that_clashes_holds_nothing_up(worked, repository):
@@ -131,7 +136,8 @@ def test_a_resume_after_apply_and_undo_has_the_work_and_the_projects_news(sideca
     write(repository, {"src/tax.py": "new\n"})
     provider.script(call("bash", command="cat src/tax.py >> cart.py"), Reply("Done"))
     sidecar("resume", done.id, "--no-ui", "--prompt", "More")
-    assert applied(done.id).text == "Merged cart.py" and (repository / "cart.py").read_text() == "2\nnew\n"
+    assert applied(done.id).text == "Merged cart.py"
+    assert (repository / "cart.py").read_text() == "2\nnew\n"
 
 
 def test_unlogged_files_are_logged_in_one_transaction(worked, repository, monkeypatch):
@@ -139,7 +145,8 @@ def test_unlogged_files_are_logged_in_one_transaction(worked, repository, monkey
     write(session_dir(session_id) / "copy", {f"many/{number}": str(number) for number in range(300)})
     writing, transactions = store.writing, []
     monkeypatch.setattr(store, "writing", lambda *terms: transactions.append(1) or writing(*terms))
-    assert has_unapplied_work(store, session_id) and len(transactions) == 1
+    assert has_unapplied_work(store, session_id)
+    assert len(transactions) == 1
 
 
 def test_a_copy_of_release_1_0_0_gives_up_its_unlogged_work(worked, repository):

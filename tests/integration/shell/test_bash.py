@@ -31,7 +31,8 @@ def test_endless_output_keeps_both_ends_in_whole_lines(session):
     hand = session()
     hand("bash", command="seq -f 'line %09.0f' 1000000")
     lines = open_store().blob(hand.result.whole_output).decode().splitlines()
-    assert (lines[0], lines[-1]) == ("line 000000001", "line 001000000") and len(lines) < 300_000
+    assert (lines[0], lines[-1]) == ("line 000000001", "line 001000000")
+    assert len(lines) < 300_000
     assert ["left out" in line for line in lines if len(line) != 14] == [True]
 
 
@@ -48,7 +49,8 @@ def test_the_time_limit_kills_that_command_alone(session, home, project, confine
     hand = session(sandbox=confined)
     hand("bash", command="sleep 990 &")
     output = hand("bash", "failed", command=f"{ESCAPING} echo so far; sleep 999; touch late", timeout=0.5)
-    assert output.startswith("so far\n[Killed after 0.5 seconds") and hand.result.exit_code == 124
+    assert output.startswith("so far\n[Killed after 0.5 seconds")
+    assert hand.result.exit_code == 124
     eventually(lambda: sleepers(home) == ["990"])
     assert hand("bash", command="ls") == "(no output)"
 
@@ -107,7 +109,8 @@ def test_without_bubblewrap_the_start_and_the_fold_say_so(sidecar, provider, tmp
         (tmp_path / name).symlink_to(shutil.which(name))
     provider.script(call("bash", command="echo 1 > made.txt"), Reply("Done"))
     done = sidecar.start(env={"PATH": str(tmp_path)})
-    assert "no sandbox" in done.stderr and "no sandbox" in done.stdout
+    assert "no sandbox" in done.stderr
+    assert "no sandbox" in done.stdout
     assert "made.txt (created)" in done.stdout
 
 

@@ -30,8 +30,10 @@ def test_no_command_reads_a_restricted_file(session, project, home, rules, sandb
     )
     hand = session(agent)
     output = hand("bash", None, command="cat notes.txt; grep -rh . . ~/diary ~/work")
-    assert SECRET not in output and "open" in output
-    assert "withheld from commands" in output and "notes.txt, src/deep/x.pem" in hand.end()
+    assert SECRET not in output
+    assert "open" in output
+    assert "withheld from commands" in output
+    assert "notes.txt, src/deep/x.pem" in hand.end()
 
 
 def test_a_restricted_file_that_appears_later_is_withheld_too(session, project, rules, sandbox):
@@ -49,7 +51,8 @@ def test_git_still_works_and_shows_no_restricted_file(session, project, rules, s
     rules(deny=["Read(notes.txt)"])
     hand = session(agent)
     output = hand("bash", command="echo 2 > open.txt; git diff && git log -p && git grep -n -C1 . HEAD")
-    assert SECRET not in output and "+2" in output
+    assert SECRET not in output
+    assert "+2" in output
     hand("bash", "refused", command="git show HEAD:notes.txt")
 
 
@@ -120,7 +123,8 @@ def test_the_model_and_the_fold_are_told_of_a_forbidden_server(sidecar, provider
     write(home, {".claude.json": json.dumps(servers), ".claude/settings.json": json.dumps(settings)})
     provider.script(Reply("Done"))
     told = "MCP server db was withheld by Claude's deniedMcpServers."
-    assert told in sidecar.start().stdout and told in provider.requests[0].text
+    assert told in sidecar.start().stdout
+    assert told in provider.requests[0].text
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,8 @@ def test_cargo_builds_the_copys_source(verify, project, home, monkeypatch):
     manifest = '[package]\nname = "shop"\nversion = "1.0.0"\nedition = "2021"\n'
     write(project, {"Cargo.toml": manifest, "src/main.rs": 'fn main() { println!("old"); }\n'})
     command = f"perl -pi -e s/old/new/ src/main.rs; {need('cargo')} run -q"
-    assert verify()("bash", command=command) == "new" and not (home / ".cache" / "target").exists()
+    assert verify()("bash", command=command) == "new"
+    assert not (home / ".cache" / "target").exists()
 
 
 def test_git_stashes_restores_moves_commits_and_bisects(verify, repository):

@@ -33,7 +33,8 @@ def test_the_copy_has_uncommitted_work_and_history(session, repository, venv, co
     hand = session(isolate=True, sandbox=confined)
     assert hand("bash", command="git status -sb; git log --format=%s") == f"{status}First"
     assert hand("bash", command="cat cart.py new.py build/made.txt; test -f .env") == "staged\nuntracked\nbuilt"
-    assert hand.run.journal.workdir.stat().st_mode & 0o077 == 0 and contents(repository) == before
+    assert hand.run.journal.workdir.stat().st_mode & 0o077 == 0
+    assert contents(repository) == before
 
 
 def test_tests_run_on_the_copys_code_and_the_projects_paths_lead_there(session, repository, venv, confined):
@@ -41,7 +42,8 @@ def test_tests_run_on_the_copys_code_and_the_projects_paths_lead_there(session, 
     hand("bash", command=f"echo 'rate = 5' > {repository}/src/tax.py")
     program = "import tax, dependency; print(tax.rate, dependency.name)"
     assert hand("bash", command=f".venv/bin/python -B -c '{program}'") == "5 dependency"
-    assert (repository / "src/tax.py").read_text() == "rate = 2\n" and list(changes(hand)) == ["src/tax.py"]
+    assert (repository / "src/tax.py").read_text() == "rate = 2\n"
+    assert list(changes(hand)) == ["src/tax.py"]
 
 
 def test_the_real_dependencies_cannot_be_changed(session, repository, venv, bubblewrap):
@@ -72,7 +74,8 @@ def test_work_is_applied_resumed_applied_again_and_deleted(sidecar, provider, pr
     provider.script(call("bash", command="echo new > b.txt; perl -pi -e s/3/three/ a.txt"), Reply("Done"))
     sidecar("resume", done.id, "--no-ui", "--prompt", "More")
     write(project, {"b.txt": "theirs\n"})
-    assert "b.txt" in sidecar("apply", done.id, expect=1).stdout and "3" in (project / "a.txt").read_text()
+    assert "b.txt" in sidecar("apply", done.id, expect=1).stdout
+    assert "3" in (project / "a.txt").read_text()
     (project / "b.txt").unlink()
     sidecar("apply", done.id)
     assert (project / "a.txt").read_text() == "one\n2\nthree\n4\nfive\n"
@@ -110,14 +113,16 @@ def test_the_work_of_a_command_whose_worker_was_killed_can_be_recovered(sidecar,
     eventually(lambda: not sidecar.processes())
     assert "never applied" in sidecar("delete", session_id, expect=1).stderr
     sidecar("apply", session_id)
-    assert (repository / "cart.py").read_text() == "2\n" and len(sidecar.events(session_id, "FileChanged")) == 1
+    assert (repository / "cart.py").read_text() == "2\n"
+    assert len(sidecar.events(session_id, "FileChanged")) == 1
 
 
 def test_work_too_large_to_track_is_named_by_apply_and_kept_by_delete(sidecar, provider, repository):
     provider.script(call("bash", command="seq 4000000 > results.csv; echo 2 > cart.py"), Reply("Done"))
     done = sidecar.start("--isolate")
     merged, left = sidecar("apply", done.id, expect=1).stdout.splitlines()
-    assert merged == "Merged cart.py" and "never applied" in sidecar("delete", done.id, expect=1).stderr
+    assert merged == "Merged cart.py"
+    assert "never applied" in sidecar("delete", done.id, expect=1).stderr
     shutil.copy(left.partition("yourself: ")[2], repository)
     sidecar("delete", done.id)
     assert (repository / "results.csv").stat().st_size > 20 * 2**20

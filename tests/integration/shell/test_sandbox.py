@@ -42,7 +42,8 @@ def test_keys_the_store_and_transcripts_cannot_be_read(session, home, project_is
     write(home, {"fresh": "# planted"})
     (home / "fresh").replace(home / ".claude.json")
     assert hand("bash", command=read) == "(no output)"
-    assert all((home / name).exists() for name in private) and not changes(hand).keys() & set(private)
+    assert all((home / name).exists() for name in private)
+    assert not changes(hand).keys() & set(private)
 
 
 def test_other_processes_are_out_of_sight_and_the_supervisor_out_of_reach(session, bubblewrap):
@@ -164,7 +165,8 @@ def test_tracking_follows_no_link_and_runs_no_planted_program(session, repositor
     hand = session()
     hand("bash", command="mkdir bin; printf '#!/bin/sh\\ntouch ~/ran' > bin/git; chmod +x bin/git")
     hand("bash", command="rm -r src; ln -s ~/.ssh src")
-    assert changes(hand)["src/tax.py"] == (b"rate = 2\n", None) and not (home / "ran").exists()
+    assert changes(hand)["src/tax.py"] == (b"rate = 2\n", None)
+    assert not (home / "ran").exists()
 
 
 def test_ordinary_tools_and_the_network_work(session, project, provider):

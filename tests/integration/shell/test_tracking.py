@@ -65,7 +65,8 @@ def test_the_bytes_are_the_disks_and_no_filter_runs(session, project, home):
     before, hand = contents(project / ".git"), session(sandbox=False)
     hand("bash", command="rm a.txt b.up c.py")
     assert changes(hand) == {"a.txt": (b"1\r\n", None), "b.up": (b"low\n", None), "c.py": (b"local\n", None)}
-    assert contents(project / ".git") == before and not (home / "ran").exists()
+    assert contents(project / ".git") == before
+    assert not (home / "ran").exists()
 
 
 def test_submodules_and_new_repositories_are_tracked(session, repository):

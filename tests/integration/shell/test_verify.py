@@ -34,7 +34,8 @@ def test_it_changes_what_it_likes_and_leaves_nothing(sidecar, provider, reposito
     )
     done = sidecar.start("--agent", "verify")
     assert provider.requests[2].tool_results[-1] == "total = 2"
-    assert contents(repository) == before and copies() == []
+    assert contents(repository) == before
+    assert copies() == []
     assert "thrown away" in done.stdout
     assert not any(words in done.stdout for words in ("Files Modified", "CONFLICT", "Drift", "Unconfirmed"))
     assert "nothing to apply" in sidecar("apply", done.id, expect=1).stderr
@@ -48,7 +49,8 @@ def test_a_resume_gets_the_project_as_it_is_then(sidecar, provider, repository):
     assert "continue" in sidecar("resume", done.id, "--no-ui", "--agent", "build", expect=1).stderr
     provider.script(call("bash", command="cat cart.py"), Reply("Done"))
     sidecar("resume", done.id, "--no-ui", "--prompt", "Again")
-    assert provider.requests[-1].tool_results[-1] == "total = 3" and copies() == []
+    assert provider.requests[-1].tool_results[-1] == "total = 3"
+    assert copies() == []
 
 
 def test_a_verify_subagent_tries_its_parents_copy_and_does_not_change_it(sidecar, provider, repository):
@@ -62,7 +64,8 @@ def test_a_verify_subagent_tries_its_parents_copy_and_does_not_change_it(sidecar
     done = sidecar.start("--isolate")
     assert provider.requests[3].tool_results == ["2"]
     sidecar("apply", done.id)
-    assert (repository / "cart.py").read_text() == "2\n" and copies() == []
+    assert (repository / "cart.py").read_text() == "2\n"
+    assert copies() == []
 
 
 def test_a_killed_workers_copy_goes_with_the_next_one(sidecar, provider, repository, home):
@@ -138,7 +141,8 @@ def test_without_a_copy_it_only_reads_and_says_why(session, repository, monkeypa
     hand("bash", "refused", command="touch made")
     hand("write", "refused", path="made", content="")
     assert why in hand.end()
-    assert not (repository / "made").exists() and copies() == []
+    assert not (repository / "made").exists()
+    assert copies() == []
 
 
 def test_with_no_sandbox_wanted_it_runs_in_its_copy(session, repository):
@@ -172,7 +176,8 @@ def test_a_copy_of_a_copy_is_its_own_and_both_go(loop, repository, confined):
                 return result.output, doubt_about(trial), (subject.folder / "cart.py").read_text()
 
     assert loop.run(tried()) == ("Two\nFirst\ntotal = 1\n", None, "2\n")
-    assert copies() == [] and git(repository, "log", "--format=%s") == "First\n"
+    assert copies() == []
+    assert git(repository, "log", "--format=%s") == "First\n"
 
 
 def test_with_no_sandbox_an_outside_editable_install_is_a_doubt(loop, repository, home):

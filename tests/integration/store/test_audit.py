@@ -21,7 +21,8 @@ def test_damage_to_the_log_is_named_and_a_rebuild_does_not_hide_it(add_session, 
     Sidecar().rebuild()
     for scope in (None, session):
         problem = Sidecar().verify(scope).problems[0]
-        assert session in problem and place in problem
+        assert session in problem
+        assert place in problem
 
 
 @pytest.mark.parametrize(
@@ -41,7 +42,8 @@ def test_a_projection_that_differs_from_the_log_is_named_and_can_be_rebuilt(add_
     sql(damage)
     assert session in Sidecar().verify().problems[0]
     Sidecar().rebuild()
-    assert Sidecar().verify().problems == [] and Sidecar().session(session).read() == fold
+    assert Sidecar().verify().problems == []
+    assert Sidecar().session(session).read() == fold
 
 
 def test_dropped_projections_are_rebuilt(add_session, sql, sidecar):

@@ -32,7 +32,8 @@ def test_a_repository_is_one_project_and_its_namesake_is_another(add_session, pr
     ours = {add_session(), add_session(folder=project / "src")}
     other = add_session(folder=project.with_name("shop2"), status="error")
     assert ids(project) == ids(project / "src") == ours
-    assert ids() == ours | {other} and ids(status="Completed") == ours
+    assert ids() == ours | {other}
+    assert ids(status="Completed") == ours
 
 
 def test_the_newest_fifty_are_listed_with_a_line_about_the_rest(add_session, sidecar):
@@ -40,7 +41,8 @@ def test_the_newest_fifty_are_listed_with_a_line_about_the_rest(add_session, sid
     added = [add_session() for _ in range(52)]
     listing = sidecar("list", "--json")
     assert [session["id"] for session in json.loads(listing.stdout)] == added[:1:-1]
-    assert "--limit 0" in listing.stderr and len(sidecar.listed("--limit", 0)) == 52
+    assert "--limit 0" in listing.stderr
+    assert len(sidecar.listed("--limit", 0)) == 52
     assert added[-1] in sidecar("list", "--all", "--limit", 1).stdout
     assert "--status must be one of" in sidecar("list", "--status", "happy", expect=1).stderr
 
@@ -49,6 +51,7 @@ def test_a_listing_over_mcp_says_when_there_are_more(add_session, sidecar):
     added = [add_session() for _ in range(51)]
     with connect(sidecar) as server:
         found = server.json("list")
-        assert [session["id"] for session in found] == added[:0:-1] and "older sessions" in found[-1]["more"]
+        assert [session["id"] for session in found] == added[:0:-1]
+        assert "older sessions" in found[-1]["more"]
         assert len(server.json("list", limit=51)) == len(server.json("list", limit=0)) == 51
         assert server("list", limit=-1, fails=True).startswith("limit must be")

@@ -43,7 +43,8 @@ def test_what_is_stored_is_what_a_replay_gives_and_nothing_is_left_open(project,
     conversation = Conversation.of(records)
     said = [r for r in [*conversation.records, *conversation.undelivered] if isinstance(r.event, e.MessageSent)]
     assert store.session(session_id) == project_session(records, session_id)
-    assert Sidecar().verify(session_id).problems == [] and conversation.open_calls == {}
+    assert Sidecar().verify(session_id).problems == []
+    assert conversation.open_calls == {}
     assert [r.event for r in said] == [event for event in history if isinstance(event, e.MessageSent)]
     aborted = any(isinstance(event, e.AbortRequested) for event in history)
     assert store.session(session_id).status == ("aborted" if aborted else "partial")
@@ -54,4 +55,5 @@ def test_no_text_can_forge_a_part_of_the_fold(project, history):
     store, session_id = logged(project, history)
     fold = store.fold(session_id)
     assert [fold.count(marker) for marker in OURS[:4]] == [1, 1, 0, 0]
-    assert fold.splitlines().count("---") == 2 and "\x1b" not in fold
+    assert fold.splitlines().count("---") == 2
+    assert "\x1b" not in fold

@@ -61,7 +61,9 @@ def test_a_migration_runs_once_after_a_backup_and_wholly_or_not_at_all(add_sessi
             schema.upgrade(database, "9999", migrations)
     assert ("added" in shape(store_file())) == (database.revision() == "9999") == works
     backup = shape(store_file().with_suffix(f".{REVISION}.bak"))
-    assert "events" in backup and "added" not in backup and Sidecar().verify().problems == []
+    assert "events" in backup
+    assert "added" not in backup
+    assert Sidecar().verify().problems == []
 
 
 @pytest.mark.parametrize("fault", ["newer", "garbage", "cut short"])
@@ -81,7 +83,8 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(add_session):
         connection.exec_driver_sql("PRAGMA max_page_count = 1")  # SQLite then acts as if the disk were full.
     with pytest.raises(Refused, match="disk may be full"):
         add_session(background=b"x" * 500_000)
-    assert [session.id for session in Sidecar().list(all=True).sessions] == [kept] and Sidecar().verify().problems == []
+    assert [session.id for session in Sidecar().list(all=True).sessions] == [kept]
+    assert Sidecar().verify().problems == []
 
 
 def test_delete_leaves_no_trace_in_the_file_and_keeps_what_others_use(add_session):
@@ -90,7 +93,8 @@ def test_delete_leaves_no_trace_in_the_file_and_keeps_what_others_use(add_sessio
     Sidecar().delete(*doomed)
     stored = b"".join(file.read_bytes() for file in data_dir().rglob("*") if file.is_file())
     assert not [word for word in ("zanzibar", "quokka", "xylophone", *doomed) if word.encode() in stored]
-    assert Sidecar().session(kept).context() == "shared" and Sidecar().verify().problems == []
+    assert Sidecar().session(kept).context() == "shared"
+    assert Sidecar().verify().problems == []
 
 
 def test_delete_refuses_a_session_that_a_worker_holds(add_session):
@@ -117,7 +121,8 @@ def test_import_brings_in_the_node_tools_sessions_once(sidecar, provider, projec
         (source / name).write_bytes(text.encode())
 
     first = sidecar("import")
-    assert "Imported 2 sessions" in first.stdout and "0badf00d" in first.stderr
+    assert "Imported 2 sessions" in first.stdout
+    assert "0badf00d" in first.stderr
     assert "Imported 0 sessions" in sidecar("import").stdout
     assert [session["status"] for session in sidecar.listed()] == ["crashed", "complete"]
     assert "OLD SUMMARY" in sidecar("read", "1234").stdout

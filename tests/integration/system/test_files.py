@@ -20,7 +20,9 @@ def test_a_read_only_file_is_replaced_and_stays_read_only(project):
     (file := project / "f").write_bytes(b"old")
     file.chmod(0o444)
     write_atomically(file, b"new")
-    assert file.read_bytes() == b"new" and not file.stat().st_mode & 0o200 and list(project.iterdir()) == [file]
+    assert file.read_bytes() == b"new"
+    assert not file.stat().st_mode & 0o200
+    assert list(project.iterdir()) == [file]
     remove_tree(project)
     assert not project.exists()
 

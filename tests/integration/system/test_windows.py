@@ -15,7 +15,8 @@ def test_a_file_that_stays_open_is_left_whole_with_no_draft_beside_it(project, m
     monkeypatch.setattr(time, "sleep", lambda _: None)
     with file.open("rb"), pytest.raises(PermissionError):
         write_atomically(file, b"new")
-    assert file.read_bytes() == b"old" and list(project.iterdir()) == [file]
+    assert file.read_bytes() == b"old"
+    assert list(project.iterdir()) == [file]
 
 
 def test_bash_is_claudes_or_else_gits_and_never_the_projects(project, home, monkeypatch):
@@ -30,7 +31,8 @@ def test_bash_is_claudes_or_else_gits_and_never_the_projects(project, home, monk
 
 def test_windows_paths_keep_their_backslashes_and_have_a_bash_spelling():
     assert system.words_of(r"""C:\a\b.exe 'C:\c d' "C:\e\" #f""") == [r"C:\a\b.exe", r"C:\c d", "C:\\e\\", "#f"]
-    assert system.native_path("/c/a") == "C:/a" and system.shell_spellings(Path(r"C:\a")) == {"C:/a", "/c/a"}
+    assert system.native_path("/c/a") == "C:/a"
+    assert system.shell_spellings(Path(r"C:\a")) == {"C:/a", "/c/a"}
 
 
 @pytest.mark.parametrize("prefix", ["\\\\?\\", "\\\\.\\", "//?/"])

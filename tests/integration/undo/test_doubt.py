@@ -85,7 +85,8 @@ def test_the_fold_and_the_diff_say_how_each_file_stands(in_doubt):
     assert "# cart.py changed while a command ran" in in_doubt.diff()
     in_doubt.undo(doubtful=True, keep=["cart.py"])
     lines = {line.split()[1]: line for line in in_doubt.read().splitlines() if line.startswith("- ")}
-    assert "doubtful" in lines["cart.py"] and "undone" not in lines["cart.py"]
+    assert "doubtful" in lines["cart.py"]
+    assert "undone" not in lines["cart.py"]
     assert lines["own.py"].endswith("(created; since undone)")
 
 

@@ -33,7 +33,8 @@ def save(folder, text, name="agents/review.md"):
 def test_a_file_as_people_save_it_gives_the_same_agent(project):
     save(project / ".opencode", REVIEWER)
     clean = find_agent("review", project)
-    assert decide(clean, "mcp_read", "github_search") == "deny" and decide(clean, "mcp_read", "docs_search") == "allow"
+    assert decide(clean, "mcp_read", "github_search") == "deny"
+    assert decide(clean, "mcp_read", "docs_search") == "allow"
     assert decide(clean, "fetch", "https://example.com") == "ask"
     save(project / ".opencode", "\ufeff\n" + REVIEWER.replace("deny", "Deny").replace("\n", " \r\n"))
     assert find_agent("review", project) == clean
@@ -45,14 +46,17 @@ def test_a_projects_file_adds_to_the_users_and_is_found_from_a_subfolder(project
     save(home / ".config/opencode", "---\npermission:\n  edit: deny\n---\nMine", "agent/team/docs.md")
     save(project / ".opencode", "Theirs", "agents/team/docs.md")
     agent = find_agent("team/docs", project / "src")
-    assert agent.prompt == "Theirs" and not offers(agent, "edit") and offers(agent, "bash")
+    assert agent.prompt == "Theirs"
+    assert not offers(agent, "edit")
+    assert offers(agent, "bash")
 
 
 def test_the_listed_rules_of_opencode_2_are_read(project):
     rule = '  - {action: shell, resource: "*", effect: deny}'
     save(project / ".opencode", f"---\nmodel: openai/gpt-5.4#high\npermissions:\n{rule}\n---\nHi")
     agent = find_agent("review", project)
-    assert agent.model == "openai/gpt-5.4" and not offers(agent, "bash")
+    assert agent.model == "openai/gpt-5.4"
+    assert not offers(agent, "bash")
 
 
 @pytest.mark.parametrize(

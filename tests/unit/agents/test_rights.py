@@ -84,6 +84,8 @@ def test_any_line_gets_an_answer(line):
 
 def test_a_child_may_have_what_its_caller_can_ask_for_and_no_more():
     chat, plan, general, explore = map(built_in_agent, ("chat", "plan", "general", "explore"))
-    assert not exceeds(general, chat) and not exceeds(explore, plan)
-    assert exceeds(general, plan) and exceeds(general, general.model_copy(update={"ceiling": plan}))
+    assert not exceeds(general, chat)
+    assert not exceeds(explore, plan)
+    assert exceeds(general, plan)
+    assert exceeds(general, general.model_copy(update={"ceiling": plan}))
     assert decide(general.model_copy(update={"ceiling": NO_RM}), "bash", "ls; rm x") == "deny"

@@ -91,7 +91,9 @@ def test_the_list_shows_routes_prices_keys_and_a_broken_alias(openrouter, save):
     models = list_models(read_config())
     rows = {row.alias: row for row in models.aliases}
     assert (rows["gemini"].input_price, rows["gemini"].has_key, rows["gemini"].is_default) == (2, True, True)
-    assert rows["direct"].input_price > 0 and rows["direct"].chosen and not rows["direct"].has_key
+    assert rows["direct"].input_price > 0
+    assert rows["direct"].chosen
+    assert not rows["direct"].has_key
     assert "Unknown provider" in rows["broken"].notices[0]
     assert [row.output_price for row in models.providers["openrouter"]] == [10, None]
 
@@ -122,7 +124,8 @@ def test_a_key_is_checked_where_it_will_be_used(provider, save, name):
     save(env="\n".join(f"{key}={value}" for key, value in provider.environment(name).items() if key.endswith("URL")))
     assert check_key(read_config(), name, provider.keys[name]).verdict == "valid"
     wrong = check_key(read_config(), name, "mistyped")
-    assert wrong.verdict == "invalid" and "mistyped" not in wrong.message
+    assert wrong.verdict == "invalid"
+    assert "mistyped" not in wrong.message
     provider.balance = 0
     assert check_key(read_config(), name, provider.keys[name]).verdict == (
         "unfunded" if name in ("openrouter", "deepseek") else "valid"

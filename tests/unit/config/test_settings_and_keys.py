@@ -135,12 +135,12 @@ def test_changed_aliases_are_announced_once_for_each_project(project, tmp_path):
     assert config_update_notice(read_config().settings, project) is None
     update_settings(aliases={"fast": "ollama/a"})
     notice = config_update_notice(read_config().settings, project)
-    assert notice.startswith("[SIDECAR_CONFIG_UPDATE]") and "| fast | ollama/a |" in notice
+    assert notice.startswith("[SIDECAR_CONFIG_UPDATE]")
+    assert "| fast | ollama/a |" in notice
     assert config_update_notice(read_config().settings, project) is None
     assert not list(project.iterdir())
     (tmp_path / "CLAUDE.md").write_text(notice)
     assert config_update_notice(read_config().settings, tmp_path) is None
     update_settings(aliases={"fast": "ollama/b"})
-    assert "ollama/b" in config_update_notice(read_config().settings, project) and "ollama/b" in config_update_notice(
-        read_config().settings, tmp_path
-    )
+    assert "ollama/b" in config_update_notice(read_config().settings, project)
+    assert "ollama/b" in config_update_notice(read_config().settings, tmp_path)

@@ -31,7 +31,8 @@ def test_the_summary_outlasts_the_default_number_of_turns(home, project):
     transcript = Transcript(home, project).turn("OPENING", "OK").compact("SUMMARY")
     for number in range(55):
         transcript.turn(f"Question {number}", "Answer")
-    assert "SUMMARY" in forked(project) and "OPENING" in forked(project)
+    assert "SUMMARY" in forked(project)
+    assert "OPENING" in forked(project)
 
 
 def test_the_request_being_worked_on_outlasts_a_compaction_in_its_turn(home, project):

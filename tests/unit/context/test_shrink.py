@@ -11,6 +11,7 @@ def test_a_background_fits_and_keeps_every_prompt_whole_while_they_have_room(ent
     texts = [f"⟦{title}⟧\n{number} {'x' * size}" for number, (title, size) in enumerate(entries)]
     text = "\n\n".join(["⟦The conversation so far⟧", *texts, "⟦End of the conversation⟧"])
     shrunk, prompts = shrink(text, room), [each for each in texts if each.startswith("⟦User⟧")]
-    assert len(shrunk) <= room and (shrunk == text or len(text) > room)
+    assert len(shrunk) <= room
+    assert shrunk == text or len(text) > room
     if sum(len(prompt) + 30 for prompt in prompts) + 100 < room:
         assert all(prompt in shrunk for prompt in prompts)

@@ -194,7 +194,8 @@ def test_only_the_files_own_secrets_are_restored():
     foreign = redact(TOKENS[0])
     written = redact(original).replace("PORT=80", f"PORT=81 {foreign}")
     assert Redactor().restore(written, original) == original.replace("PORT=80", f"PORT=81 {foreign}")
-    assert has_placeholder(foreign) and not has_placeholder("[REDACTED:]")
+    assert has_placeholder(foreign)
+    assert not has_placeholder("[REDACTED:]")
     assert count_placeholders(written + foreign) == 3
 
 
