@@ -14,7 +14,8 @@ from sidecar.core.worker.imports import trim_imports
 _NOT_FORKED = ("system.windows", "system.macos", "gui.shell", "hook.main")
 _LOADED_ON_DEMAND = (
     "dotenv.parser",
-    "genai_prices.data",
+    "encodings.utf_8_sig",
+    "genai_prices.decompose",
     "pathspec",
     "pygments.lexers.python",
     "uvicorn.lifespan.off",
@@ -22,7 +23,6 @@ _LOADED_ON_DEMAND = (
     "uvicorn.protocols.websockets.auto",
     "yaml",
 )
-_SETTINGS = 'TOKEN=a1B2c3D4e5F6g7H8\nurl: "https://user:word@example.com/?key=1"\nlogin(password="Str0ngPass!")\n'
 
 
 def preload():
@@ -44,17 +44,26 @@ def _our_modules():
 
 
 def _build_schemas():
-    for name, module in list(sys.modules.items()):
-        for value in list(vars(module).values()) if name.startswith("sidecar.") else ():
-            if isinstance(value, type) and BaseModel in value.__mro__[1:]:
-                value.model_rebuild()
+    from sidecar.core.domain.json_schema import arguments_schema
+    from sidecar.core.tools.base import Arguments
+
+    ours = [module for name, module in sys.modules.items() if name.startswith("sidecar.")]
+    classes = {value for module in ours for value in vars(module).values() if isinstance(value, type)}
+    for model in (each for each in classes if BaseModel in each.__mro__[1:]):
+        model.model_rebuild()
+        if issubclass(model, Arguments):
+            arguments_schema(model)
 
 
 def _compile_patterns():
-    from sidecar.core.redaction.detection import spans_by_place
-    from sidecar.core.redaction.scanning import Text
+    from sidecar.core.models.prices import list_prices
+    from sidecar.core.redaction.redactor import Redactor
+    from tests.unit.redaction.labelled import samples
 
-    list(spans_by_place(Text(_SETTINGS)))
+    for sample in samples():
+        Redactor()(sample.text)
+    for provider in ("openrouter", "google", "openai", "anthropic", "deepseek"):
+        list_prices(provider, "no-such-model")
 
 
 def _use_every_wire():
