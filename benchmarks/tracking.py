@@ -24,7 +24,7 @@ async def tracked(project: Path) -> tuple[float, list[float], list[float]]:
     """Seconds for the first look, and then for each command, by the clock and in processor time."""
     elapsed, used = [], []
     async with running(project) as run:
-        tracker, started = Tracker(run.journal, run.cleanup), time.perf_counter()
+        tracker, started = Tracker(run.journal, run.folder, run.cleanup), time.perf_counter()
         await tracker.begin()
         first_look = time.perf_counter() - started
         for number in range(COMMANDS):

@@ -26,6 +26,7 @@ from sidecar.core.redaction.redactor import Redactor
 from sidecar.core.review.fold_tool import review_tools
 from sidecar.core.runtime.approvals import Approvals
 from sidecar.core.runtime.journal import Journal
+from sidecar.core.runtime.working_folder import WorkingFolder
 from sidecar.core.store.store import Store
 from sidecar.core.tools.toolbox import Toolbox, own_tools
 from sidecar.core.tools.web_search import web_search_tools
@@ -98,8 +99,10 @@ def dry_run_of(store: Store, config: Config, plan: Plan) -> DryRun:
 def _offered_tools(store: Store, config: Config, fork: Forked, route: Route, redact: Redactor) -> list[dict[str, Any]]:
     """From a run that never begins, so nothing is stored."""
     journal = Journal(store, [Record("", 1, now(), "cli", fork)], lambda: config, redact, Executor())
-    approvals = Approvals(journal)
-    tools = own_tools(journal, approvals, None, AsyncExitStack())
+    folder = WorkingFolder(journal.id, fork)
+    approvals = Approvals(journal, folder)
+    tools = own_tools(journal, approvals, folder, None, AsyncExitStack())
     tools += web_search_tools(approvals, lambda: route, None) if fork.engine == BUILTIN else []
-    offered = Toolbox(journal, [*tools, *(review_tools(journal, AsyncExitStack()) if fork.is_review else ())]).offered
+    tools += review_tools(journal, AsyncExitStack()) if fork.is_review else []
+    offered = Toolbox(journal, folder, tools).offered
     return [{"name": tool.name, "description": tool.description, "parameters": tool.schema} for tool in offered]

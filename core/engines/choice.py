@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from functools import partial
+from pathlib import Path
 
 from sidecar.core.agents.instructions import may_write
 from sidecar.core.config.engine_programs import CODEX, GEMINI, OPENCODE, is_known
@@ -17,6 +18,7 @@ from sidecar.core.models.routes import Route
 from sidecar.core.runtime.approvals import Approvals
 from sidecar.core.runtime.journal import Journal
 from sidecar.core.runtime.trackers import tracker_for
+from sidecar.core.runtime.working_folder import WorkingFolder
 from sidecar.core.store.live_reply import LiveWriter
 from sidecar.core.tools.toolbox import Toolbox
 
@@ -25,6 +27,7 @@ async def outside_engine(
     name: str,
     journal: Journal,
     approvals: Approvals,
+    folder: WorkingFolder,
     live: LiveWriter,
     toolbox: Toolbox | None,
     cleanup: AsyncExitStack,
@@ -35,9 +38,10 @@ async def outside_engine(
         new_turn = partial(OurToolsTurn, live=live, toolbox=toolbox)
     else:
         await _prepare_for_own_tools(name, journal)
-        new_turn = partial(OwnToolsTurn, live=live, approvals=approvals, tracker=tracker_for(journal, cleanup))
+        await folder.ready()  # It starts there.
+        new_turn = partial(OwnToolsTurn, live=live, approvals=approvals, tracker=tracker_for(journal, folder, cleanup))
     session_class = _session_class(journal.read_config().settings, name)
-    engine = OutsideEngine(journal, lambda route: session_class(journal, route, toolbox), new_turn)
+    engine = OutsideEngine(journal, lambda route: session_class(journal, route, toolbox, folder.path), new_turn)
     cleanup.push_async_callback(engine.close)
     return engine
 
@@ -46,10 +50,9 @@ async def _prepare_for_own_tools(name: str, journal: Journal) -> None:
     if journal.fork.is_throwaway and journal.fork.sandbox and may_write(journal.settings.agent):
         raise EngineFailed(f"This session's commands must run in the sandbox, and those of {name} would not.")
     await journal.notice(f"{name} used its own tools, which run outside Sidecar's sandbox and redaction.", in_fold=True)
-    await journal.files_ready()  # It starts in the folder.
 
 
-def _session_class(settings: Settings, name: str) -> Callable[[Journal, Route, Toolbox | None], OutsideSession]:
+def _session_class(settings: Settings, name: str) -> Callable[[Journal, Route, Toolbox | None, Path], OutsideSession]:
     """Each is loaded only when it is used: the ACP agents' MCP server alone takes half a second."""
     if name.lower() == CODEX and is_known(settings, name):
         from sidecar.core.engines.codex.session import CodexSession

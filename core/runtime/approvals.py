@@ -11,15 +11,14 @@ from sidecar.core.domain.values import Agent
 from sidecar.core.hosts.claude.permissions import Restriction
 from sidecar.core.projections.pending_requests import scope_of
 from sidecar.core.runtime.journal import Journal
-from sidecar.core.system.paths import temporary_dir
+from sidecar.core.runtime.working_folder import WorkingFolder
 from sidecar.core.workspace.files.dependencies import dependency_folders
-from sidecar.core.workspace.files.guard import PathGuard, Place
+from sidecar.core.workspace.files.guard import Place
 
 
 class Approvals:
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
-        self.guard = PathGuard(journal.workdir, Path(journal.fork.project), temporary_dir(journal.id))
+    def __init__(self, journal: Journal, folder: WorkingFolder) -> None:
+        self._journal, self._folder, self.guard = journal, folder, folder.guard
 
     @property
     def agent(self) -> Agent:
@@ -47,8 +46,8 @@ class Approvals:
         """Return when the agent may do this, asking the user if its rules say so. Raise ToolRefused otherwise."""
         agent, pending = self.agent, self._journal.pending
         action = decide(agent, permission, subject)
-        if self._journal.only_reads and permission in WRITING:
-            raise ToolRefused(self._journal.only_reads)
+        if self._folder.only_reads and permission in WRITING:
+            raise ToolRefused(self._folder.only_reads)
         if action != "deny" and (restriction := self._claudes_restriction(permission, subject)):
             if restriction.action == "deny" or self._journal.settings.mode == "headless":
                 how = "forbids this" if restriction.action == "deny" else "asks first, and nobody can be asked headless"

@@ -18,6 +18,7 @@ from sidecar.core.workspace.copy.changes import Unkept, saved_stamps, stamps_of,
 from sidecar.core.workspace.copy.copy import Copy
 from sidecar.core.workspace.copy.old_copies import open_copy
 from sidecar.core.workspace.diffs import file_records
+from sidecar.core.workspace.files.guard import PathGuard
 from sidecar.core.workspace.files.state import Move, State, files_lock, is_same
 from sidecar.core.workspace.git import ignored_among
 
@@ -27,8 +28,8 @@ _BATCH_BYTES = 16 * 2**20
 class CopyTracker:
     """Logs a running session's commands. In a throwaway copy there is nothing to log."""
 
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
+    def __init__(self, journal: Journal, guard: PathGuard) -> None:
+        self._journal, self._guard = journal, guard
         self._comparison: Comparison | None = None
 
     async def begin(self) -> None:
@@ -42,7 +43,7 @@ class CopyTracker:
             await self.record(call_id, is_brief=True)
 
     async def record(self, call_id: str, *, is_brief: bool) -> None:
-        if (copy := self._journal.copy) and not copy.throwaway:
+        if (copy := self._guard.copy) and not copy.throwaway:
             await self._journal.in_turn(partial(self._record, copy, call_id))
 
     def _record(self, copy: Copy, call_id: str) -> None:

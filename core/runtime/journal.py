@@ -6,8 +6,7 @@ import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from contextlib import suppress
-from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.domain import events as e
@@ -22,9 +21,6 @@ from sidecar.core.redaction.redactor import Redactor
 from sidecar.core.store.database import StoreError
 from sidecar.core.store.store import Store
 from sidecar.core.store.writer import Writer
-
-if TYPE_CHECKING:
-    from sidecar.core.workspace.copy.copy import Copy
 
 POLL_SECONDS = 0.025
 PAUSED_POLL_SECONDS = 0.07  # A session can wait for its user for hours.
@@ -48,11 +44,6 @@ class Journal:
         self.pending = self.watch(PendingRequests())
         self.fork = fork_of(records)
         self.settings: e.RunStarted = self.fork  # Those of the latest run.
-        self.workdir = Path(self.fork.workdir)  # The project, or its isolated copy.
-        self.copy: Copy | None = None  # Once it is made.
-        self.copying: asyncio.Task[None] | None = None
-        self.only_reads: str | None = None  # Why, when a throwaway copy could not be made.
-        self.has_background = False  # Whether a process that a command left may still be writing.
         self._take(records)
 
     @property
@@ -63,11 +54,6 @@ class Journal:
     def seconds_left(self) -> float:
         minutes = self.settings.timeout_minutes
         return minutes * 60 - self.session.elapsed_seconds(time.time()) if minutes else math.inf
-
-    async def files_ready(self) -> None:
-        """Wait for the session's copy, if it has one. Raises Refused if an isolated session cannot have it."""
-        if self.copying:
-            await asyncio.shield(self.copying)
 
     def watch(self, projection: P) -> P:
         """Feed a projection every record, past and to come."""

@@ -19,6 +19,7 @@ from sidecar.core.projections.run_settings import fork_of
 from sidecar.core.runtime.copy_changes import log_unseen_changes
 from sidecar.core.runtime.journal import Journal
 from sidecar.core.runtime.tasks import cancel
+from sidecar.core.runtime.working_folder import WorkingFolder
 from sidecar.core.store.locks import holding
 from sidecar.core.store.store import Store
 from sidecar.core.system.paths import make_private, session_dir
@@ -29,22 +30,17 @@ from sidecar.core.workspace.copy.old_copies import is_old_copy, open_copy, own_o
 from sidecar.core.workspace.copy.repositories import has_own_history
 from sidecar.core.workspace.copy.throwaway import remove_abandoned_copies
 from sidecar.core.workspace.diffs import file_records
-from sidecar.core.workspace.files.guard import PathGuard
 from sidecar.core.workspace.files.state import Move, files_lock, put_state
 
 
 async def provide_copy(
-    journal: Journal, guard: PathGuard, cleanup: AsyncExitStack, prepare: Callable[[Copy], None] | None = None
+    journal: Journal, folder: WorkingFolder, cleanup: AsyncExitStack, prepare: Callable[[Copy], None] | None = None
 ) -> None:
-    """Start making the copy, unless it is there. Tools wait for it with `journal.files_ready`.
+    """Start making the copy, unless it is there. Tools wait for it with `folder.ready`.
 
     `prepare` changes a new copy before anything sees it. Such a copy is needed even by an agent that only reads.
     """
-    is_throwaway = journal.fork.is_throwaway
-
-    def work_in(copy: Copy | None) -> None:
-        journal.copy, journal.workdir = copy, copy.folder if copy else Path(journal.fork.project)
-        guard.work_in(copy)
+    is_throwaway, work_in = journal.fork.is_throwaway, folder.guard.work_in
 
     async def provide() -> None:
         try:
@@ -58,24 +54,23 @@ async def provide_copy(
         except CannotCopy as error:
             if not is_throwaway:
                 raise
-            journal.only_reads = Message("The verify agent could only read. ", error.message)
+            folder.only_reads = Message("The verify agent could only read. ", error.message)
             work_in(None)
-            await journal.notice(journal.only_reads, in_fold=True)
+            await journal.notice(folder.only_reads, in_fold=True)
             return
         for limit in copy.limits if journal.fork.role != "subagent" else ():
             await journal.notice(limit, in_fold=True)
 
     async def stop() -> None:
         await cancel([task])
-        if journal.copy is None:  # What the report refers to is then looked for in the project.
+        if folder.guard.copy is None:  # What the report refers to is then looked for in the project.
             work_in(None)
 
-    journal.copy, journal.only_reads = None, None
-    journal.copying = task = asyncio.create_task(provide())
+    folder.copying = task = asyncio.create_task(provide())
     cleanup.push_async_callback(stop)
     # A resumed session compares the files with its log before it asks.
     if not is_throwaway and journal.settings is not journal.fork:
-        await journal.files_ready()
+        await folder.ready()
 
 
 def release_copy(store: Store, fork: e.Forked, ending: str | None = None) -> None:

@@ -6,9 +6,10 @@ from typing import TypeAlias
 from sidecar.core.runtime.copy_changes import CopyTracker
 from sidecar.core.runtime.journal import Journal
 from sidecar.core.runtime.tracking.tracker import Tracker
+from sidecar.core.runtime.working_folder import WorkingFolder
 
 AnyTracker: TypeAlias = Tracker | CopyTracker
 
 
-def tracker_for(journal: Journal, cleanup: AsyncExitStack) -> AnyTracker:
-    return CopyTracker(journal) if journal.fork.isolation else Tracker(journal, cleanup)
+def tracker_for(journal: Journal, folder: WorkingFolder, cleanup: AsyncExitStack) -> AnyTracker:
+    return CopyTracker(journal, folder.guard) if journal.fork.isolation else Tracker(journal, folder, cleanup)

@@ -8,12 +8,15 @@ from sidecar.core.domain import events as e
 from sidecar.core.hosts.claude.inherited_servers import Withheld, find_servers
 from sidecar.core.runtime.approvals import Approvals
 from sidecar.core.runtime.journal import Journal
+from sidecar.core.runtime.working_folder import WorkingFolder
 from sidecar.core.tools.base import Tool
 
 PATIENCE_SECONDS = 1.8  # With the work around it, servers hold up the first request for two seconds at most.
 
 
-async def mcp_tools(journal: Journal, approvals: Approvals, cleanup: AsyncExitStack) -> list[Tool]:
+async def mcp_tools(
+    journal: Journal, approvals: Approvals, folder: WorkingFolder, cleanup: AsyncExitStack
+) -> list[Tool]:
     deadline = time.monotonic() + PATIENCE_SECONDS
     servers, notices = find_servers(journal.read_config().settings, journal.id, journal.fork)
     for notice in notices:
@@ -28,4 +31,4 @@ async def mcp_tools(journal: Journal, approvals: Approvals, cleanup: AsyncExitSt
         return []
     from sidecar.core.tools.mcp_client.offer import offer_tools
 
-    return await offer_tools(journal, approvals, cleanup, servers, deadline)
+    return await offer_tools(journal, approvals, folder.ready, cleanup, servers, deadline)

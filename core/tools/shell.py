@@ -17,6 +17,7 @@ from sidecar.core.domain.values import ToolCall
 from sidecar.core.redaction.redactor import has_placeholder
 from sidecar.core.runtime.approvals import Approvals
 from sidecar.core.runtime.journal import Journal
+from sidecar.core.runtime.working_folder import WorkingFolder
 from sidecar.core.tools.argument_forms import for_bash
 from sidecar.core.tools.base import Arguments, Output, Tool, tool
 from sidecar.core.tools.withheld_files import refuse_naming_withheld, without_denied_files
@@ -43,14 +44,14 @@ class Bash(Arguments):
     cwd: str = Field("", description="A folder to run it in")
 
 
-def shell_tools(journal: Journal, approvals: Approvals, cleanup: AsyncExitStack) -> list[Tool]:
+def shell_tools(journal: Journal, approvals: Approvals, workdir: WorkingFolder, cleanup: AsyncExitStack) -> list[Tool]:
     @cache
     def terminal() -> "Terminal":
         from sidecar.core.tools.terminal import CopyTerminal, ProjectTerminal
 
         if journal.fork.isolation:
-            return CopyTerminal(journal, approvals.guard, cleanup)
-        return ProjectTerminal(journal, approvals.guard, cleanup)
+            return CopyTerminal(journal, workdir, cleanup)
+        return ProjectTerminal(journal, workdir, cleanup)
 
     async def bash(call: ToolCall, arguments: Bash) -> Output:
         if not arguments.command.strip() or "\0" in arguments.command:

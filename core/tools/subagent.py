@@ -35,7 +35,7 @@ def subagent_tools(journal: Journal, approvals: Approvals, subagents: Subagents 
         assert subagents  # Only a dry run has none, and it calls no tool.
         if not arguments.prompt.strip():
             raise ToolFailed("The prompt is empty. Say what the subagent should do.")
-        agent, caller, store = find_agent(arguments.agent, journal.workdir), journal.settings.agent, journal.store
+        agent, caller, store = find_agent(arguments.agent, approvals.guard.root), journal.settings.agent, journal.store
         if exceeds(agent, caller):
             raise ToolRefused(f"The {agent.name} agent has more rights than the {caller.name} agent. Use explore.")
         await approvals.permit(call.id, "subagent", agent.name)

@@ -12,10 +12,10 @@ from sidecar.core.domain.text import one_line
 from sidecar.core.runtime.copy_changes import CopyTracker
 from sidecar.core.runtime.journal import Journal
 from sidecar.core.runtime.tracking.tracker import Tracker
+from sidecar.core.runtime.working_folder import WorkingFolder
 from sidecar.core.tools.base import Output
 from sidecar.core.tools.withheld_variables import WithheldVariables
 from sidecar.core.workspace.copy.confined import copy_policy, doubt_about, in_copy_terms, start_shell
-from sidecar.core.workspace.files.guard import PathGuard
 from sidecar.core.workspace.sandbox.confinement import confining, identity, sandbox_notice
 from sidecar.core.workspace.sandbox.in_place import ProjectSandbox
 from sidecar.core.workspace.sandbox.policy import SandboxPolicy
@@ -46,8 +46,8 @@ _GIT_IS_READ_ONLY = (
 class Terminal(ABC):
     """Commands, one after another. A subclass says where they run."""
 
-    def __init__(self, journal: Journal, guard: PathGuard, cleanup: AsyncExitStack) -> None:
-        self._journal, self._guard = journal, guard
+    def __init__(self, journal: Journal, folder: WorkingFolder, cleanup: AsyncExitStack) -> None:
+        self._journal, self._folder, self._guard = journal, folder, folder.guard
         self._unconfined = sandbox_notice(journal.fork.sandbox)
         self._shells: list[Shell] = []  # The last takes commands; the others still have background processes.
         self._withheld = WithheldVariables(journal)
@@ -123,10 +123,10 @@ class Terminal(ABC):
 
 
 class ProjectTerminal(Terminal):
-    def __init__(self, journal: Journal, guard: PathGuard, cleanup: AsyncExitStack) -> None:
-        self._tracker = Tracker(journal, cleanup)
-        super().__init__(journal, guard, cleanup)
-        self._sandbox = None if self._unconfined else ProjectSandbox(journal.workdir, guard.permissions)
+    def __init__(self, journal: Journal, folder: WorkingFolder, cleanup: AsyncExitStack) -> None:
+        self._tracker = Tracker(journal, folder, cleanup)
+        super().__init__(journal, folder, cleanup)
+        self._sandbox = None if self._unconfined else ProjectSandbox(folder.path, folder.guard.permissions)
 
     def prepare(self) -> None:
         self._tracker.prepare()
@@ -140,7 +140,7 @@ class ProjectTerminal(Terminal):
             shell = await self._shell(policy)
             self._tracker.start_clock()
             result = await shell.run(command, seconds)
-            self._journal.has_background = self._has_background
+            self._folder.has_background = self._has_background
         if policy and _READ_ONLY_OR_BUSY.search(result.output):
             locked = [place for place in too_large if not policy.can_write(place)]
             remarks += [_TOO_LARGE + self._named(locked)] if locked else []
@@ -156,7 +156,7 @@ class ProjectTerminal(Terminal):
     async def _start(self, policy: SandboxPolicy | None) -> Shell:
         variables = shell_variables(self._settings, self._journal.redact)
         variables["TMPDIR"] = str(self._guard.make_temporary())
-        return await Shell.start(confining(policy) if policy else [], self._journal.workdir, variables)
+        return await Shell.start(confining(policy) if policy else [], self._folder.path, variables)
 
     async def _tell_of_new_files(self, *, by_command: bool = False) -> list[str]:
         places = await asyncio.to_thread(self._sandbox.appeared, by_command=by_command) if self._sandbox else []
@@ -172,23 +172,23 @@ class ProjectTerminal(Terminal):
 
 
 class CopyTerminal(Terminal):
-    def __init__(self, journal: Journal, guard: PathGuard, cleanup: AsyncExitStack) -> None:
-        super().__init__(journal, guard, cleanup)
-        self._tracker = CopyTracker(journal)
+    def __init__(self, journal: Journal, folder: WorkingFolder, cleanup: AsyncExitStack) -> None:
+        super().__init__(journal, folder, cleanup)
+        self._tracker = CopyTracker(journal, folder.guard)
 
     async def _run(self, call_id: str, command: str, seconds: float) -> tuple[CommandResult, list[str]]:
-        copy = self._journal.copy
+        copy = self._guard.copy
         assert copy
         remarks = [] if self._shells else await self._tell(doubt_about(copy))
         policy = None if self._unconfined else await asyncio.to_thread(copy_policy, self._settings, copy)
         async with self._tracker.watching(call_id):
             result = await (await self._shell(policy)).run(in_copy_terms(copy, command), seconds)
-            self._journal.has_background = self._has_background
+            self._folder.has_background = self._has_background
         return result, [*remarks, *await self._tell_of_withheld([copy.original / name for name in copy.withheld])]
 
     async def _start(self, policy: SandboxPolicy | None) -> Shell:
-        assert self._journal.copy
-        return await start_shell(self._settings, self._journal.copy, self._journal.redact, self._guard.make_temporary())
+        assert self._guard.copy
+        return await start_shell(self._settings, self._guard.copy, self._journal.redact, self._guard.make_temporary())
 
     async def _close(self) -> None:
         await super()._close()

@@ -12,6 +12,7 @@ from sidecar.core.domain.errors import Refused, ToolFailed, ToolRefused
 from sidecar.core.domain.values import Outcome, ToolCall
 from sidecar.core.runtime.approvals import Approvals
 from sidecar.core.runtime.journal import Journal
+from sidecar.core.runtime.working_folder import WorkingFolder
 from sidecar.core.store.database import StoreError
 from sidecar.core.tools.base import Output, Tool
 from sidecar.core.tools.edit import edit_tools
@@ -33,7 +34,7 @@ logger = logging.getLogger("sidecar.tools")
 
 
 def own_tools(
-    journal: Journal, approvals: Approvals, subagents: Subagents | None, cleanup: AsyncExitStack
+    journal: Journal, approvals: Approvals, folder: WorkingFolder, subagents: Subagents | None, cleanup: AsyncExitStack
 ) -> list[Tool]:
     return [
         *read_tools(journal, approvals),
@@ -41,7 +42,7 @@ def own_tools(
         *search_tools(approvals, journal.redact),
         *git_tools(approvals, journal.read_config),
         *recall_tools(journal, approvals),
-        *shell_tools(journal, approvals, cleanup),
+        *shell_tools(journal, approvals, folder, cleanup),
         *fetch_tools(approvals),
         *fold_tools(journal),
         *subagent_tools(journal, approvals, subagents),
@@ -51,20 +52,22 @@ def own_tools(
 async def open_toolbox(
     journal: Journal,
     approvals: Approvals,
+    folder: WorkingFolder,
     subagents: Subagents,
     cleanup: AsyncExitStack,
     replacing: Sequence[Tool] = (),
 ) -> "Toolbox":
-    tools = [*own_tools(journal, approvals, subagents, cleanup), *await mcp_tools(journal, approvals, cleanup)]
-    toolbox = Toolbox(journal, [*tools, *replacing])
+    tools = own_tools(journal, approvals, folder, subagents, cleanup)
+    tools += await mcp_tools(journal, approvals, folder, cleanup)
+    toolbox = Toolbox(journal, folder, [*tools, *replacing])
     for prepare in filter(None, (tool.prepare for tool in toolbox.offered)):
         cleanup.callback(asyncio.get_running_loop().call_later(PREPARE_AFTER_SECONDS, prepare).cancel)
     return toolbox
 
 
 class Toolbox:
-    def __init__(self, journal: Journal, tools: Sequence[Tool]) -> None:
-        self._journal = journal
+    def __init__(self, journal: Journal, folder: WorkingFolder, tools: Sequence[Tool]) -> None:
+        self._journal, self._folder = journal, folder
         self._tools = {tool.name: tool for tool in tools}  # Of two with one name, the later counts.
         self._permitted = list(filter(self._is_permitted, self._tools.values()))
 
@@ -83,7 +86,7 @@ class Toolbox:
 
     async def run_calls(self, calls: Sequence[ToolCall], *, summing_up: bool) -> None:
         """In order, with the fold last, and neighbours that only read side by side."""
-        await self._journal.files_ready()
+        await self._folder.ready()
         ordered = sorted(calls, key=lambda call: call.name == "fold")
         for parallel, batch in groupby(
             ordered, lambda call: call.name in self._tools and self._tools[call.name].parallel

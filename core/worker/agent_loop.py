@@ -151,9 +151,7 @@ class AgentLoop:
         if self._engine is None:
             self._engine = await self._open_engine()
         await self._rules.send_new()
-        reply = await self._engine.step(summing_up=summing_up)
-        await self._journal.files_ready()  # What it refers to is looked for there.
-        return reply
+        return await self._engine.step(summing_up=summing_up)
 
     async def _sum_up(self, words: str, steps: int) -> Ending:
         await self._close_open_calls()

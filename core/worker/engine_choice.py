@@ -10,6 +10,7 @@ from sidecar.core.engines.builtin.web_search import look_up
 from sidecar.core.models.engine_routes import engine_for
 from sidecar.core.runtime.approvals import Approvals
 from sidecar.core.runtime.journal import Journal
+from sidecar.core.runtime.working_folder import WorkingFolder
 from sidecar.core.store.live_reply import LiveWriter
 from sidecar.core.tools.base import Tool
 from sidecar.core.tools.subagent import Subagents
@@ -17,15 +18,16 @@ from sidecar.core.tools.toolbox import Toolbox, open_toolbox
 from sidecar.core.tools.web_search import web_search_tools
 
 
-async def open_engine(journal: Journal, approvals: Approvals, subagents: Subagents, cleanup: AsyncExitStack) -> Engine:
-    return _EngineOfTheModel(journal, approvals, subagents, cleanup)
+async def open_engine(journal: Journal, folder: WorkingFolder, subagents: Subagents, cleanup: AsyncExitStack) -> Engine:
+    return _EngineOfTheModel(journal, folder, subagents, cleanup)
 
 
 class _EngineOfTheModel:
     """A switch of model can be a switch of engine, as from Codex to a model on a key. The toolbox stays."""
 
-    def __init__(self, journal: Journal, approvals: Approvals, subagents: Subagents, cleanup: AsyncExitStack) -> None:
-        self._journal, self._approvals, self._subagents, self._cleanup = journal, approvals, subagents, cleanup
+    def __init__(self, journal: Journal, folder: WorkingFolder, subagents: Subagents, cleanup: AsyncExitStack) -> None:
+        self._journal, self._folder, self._subagents, self._cleanup = journal, folder, subagents, cleanup
+        self._approvals = Approvals(journal, folder)
         self._live = LiveWriter(journal.id)
         cleanup.callback(self._live.close)
         self._toolbox: Toolbox | None = None
@@ -42,7 +44,9 @@ class _EngineOfTheModel:
                 self._engine, self._name = await self._open(name), name
             self._model = model
         assert self._engine
-        return await self._engine.step(summing_up=summing_up)
+        reply = await self._engine.step(summing_up=summing_up)
+        await self._folder.ready()  # What the reply refers to is looked for there.
+        return reply
 
     async def _open(self, name: str) -> Engine:
         journal = self._journal
@@ -60,12 +64,14 @@ class _EngineOfTheModel:
 
         from sidecar.core.engines.choice import outside_engine  # Its protocol library is slow to load.
 
-        return await outside_engine(name, journal, self._approvals, self._live, toolbox, cleanup)
+        return await outside_engine(name, journal, self._approvals, self._folder, self._live, toolbox, cleanup)
 
     async def _open_toolbox(self) -> Toolbox:
         if self._toolbox is None:
             more = _review_tools(self._journal, self._cleanup)
-            self._toolbox = await open_toolbox(self._journal, self._approvals, self._subagents, self._cleanup, more)
+            self._toolbox = await open_toolbox(
+                self._journal, self._approvals, self._folder, self._subagents, self._cleanup, more
+            )
         return self._toolbox
 
 

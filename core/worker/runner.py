@@ -17,10 +17,10 @@ from sidecar.core.domain.wording import Aside, Message
 from sidecar.core.engines.base import EngineFailed
 from sidecar.core.projections.report import report_of
 from sidecar.core.redaction.redactor import redactor_for
-from sidecar.core.runtime.approvals import Approvals
 from sidecar.core.runtime.journal import Journal
 from sidecar.core.runtime.tasks import first
 from sidecar.core.runtime.tracking.observer import Observer
+from sidecar.core.runtime.working_folder import WorkingFolder
 from sidecar.core.store.locks import is_held, window_lock
 from sidecar.core.store.store import Store
 from sidecar.core.store.writer import Writer
@@ -53,11 +53,11 @@ async def _run_session(worker: WorkerContext, journal: Journal) -> None:
 
 async def _run_until_closed(worker: WorkerContext, journal: Journal) -> None:
     while journal.session.running:
-        approvals = Approvals(journal)
-        observer = Observer(journal, approvals.guard)
+        folder = WorkingFolder(journal.id, journal.fork)
+        observer = Observer(journal, folder)
         try:
             async with AsyncExitStack() as cleanup:  # Unwound before the run's end is logged.
-                ending = await first(_stopped(worker, journal), _work(worker, journal, approvals, observer, cleanup))
+                ending = await first(_stopped(worker, journal), _work(worker, journal, folder, observer, cleanup))
         except (EngineFailed, Refused) as error:
             ending = Ending("error", str(error))
         except Exception as error:
@@ -80,17 +80,17 @@ def _close(writer: Writer, journal: Journal, ending: Ending) -> None:
 
 
 async def _work(
-    worker: WorkerContext, journal: Journal, approvals: Approvals, observer: Observer, cleanup: AsyncExitStack
+    worker: WorkerContext, journal: Journal, folder: WorkingFolder, observer: Observer, cleanup: AsyncExitStack
 ) -> Ending:
     if journal.fork.isolation:
         # Copies and reviews load only where used, so that other sessions start sooner.
         from sidecar.core.runtime.private_copy import provide_copy
 
-        await provide_copy(journal, approvals.guard, cleanup, _preparing(journal))
+        await provide_copy(journal, folder, cleanup, _preparing(journal))
     children = Children(worker, journal, cleanup)
 
     async def run_agent() -> Ending:
-        engine = partial(open_engine, journal, approvals, children, cleanup)
+        engine = partial(open_engine, journal, folder, children, cleanup)
         return await AgentLoop(worker, journal, children, observer, engine).run()
 
     if journal.fork.is_review:

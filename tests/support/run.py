@@ -16,6 +16,7 @@ from sidecar.core.redaction.redactor import redactor_for
 from sidecar.core.runtime.approvals import Approvals
 from sidecar.core.runtime.journal import Journal
 from sidecar.core.runtime.private_copy import provide_copy, release_copy
+from sidecar.core.runtime.working_folder import WorkingFolder
 from sidecar.core.store.locks import holding
 from sidecar.core.store.store import open_store
 
@@ -47,13 +48,16 @@ async def running(project, agent="build", *, isolate=False, **fields):
             fork = with_copy(read_config().settings, forked(project, agent, **fields), session_id, isolate=isolate)
             writer.append(fork, blobs=[INSTRUCTIONS])
         journal = Journal(store, store.records(session_id), read_config, redact, thread)
-        run = SimpleNamespace(journal=journal, approvals=Approvals(journal), cleanup=AsyncExitStack())
+        folder = WorkingFolder(session_id, fork)
+        run = SimpleNamespace(
+            journal=journal, folder=folder, approvals=Approvals(journal, folder), cleanup=AsyncExitStack()
+        )
         follower = asyncio.create_task(run.journal.follow())
         try:
             async with run.cleanup:
                 if fork.isolation:
-                    await provide_copy(journal, run.approvals.guard, run.cleanup)
-                    await journal.files_ready()
+                    await provide_copy(journal, folder, run.cleanup)
+                    await folder.ready()
                 yield run
         finally:
             follower.cancel()

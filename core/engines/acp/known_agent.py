@@ -13,7 +13,6 @@ from sidecar.core.engines.acp.session import AcpSession
 from sidecar.core.engines.acp.tool_server import serving
 from sidecar.core.engines.base import EngineFailed
 from sidecar.core.engines.outside.news import ToolAnswer
-from sidecar.core.engines.outside.prompts import instructions
 from sidecar.core.models.routes import Route
 from sidecar.core.runtime.journal import Journal
 from sidecar.core.system.files import write_atomically
@@ -25,8 +24,8 @@ ANNOUNCEMENT_SECONDS = 3
 
 
 class KnownAgentSession(AcpSession):
-    def __init__(self, journal: Journal, route: Route, toolbox: Toolbox | None) -> None:
-        super().__init__(journal, route, toolbox)
+    def __init__(self, journal: Journal, route: Route, toolbox: Toolbox | None, workdir: Path) -> None:
+        super().__init__(journal, route, toolbox, workdir)
         self.has_system_prompt = toolbox is not None
         self._asked_for_tools = asyncio.Event()
 
@@ -64,6 +63,6 @@ class KnownAgentSession(AcpSession):
     def _instructions_file(self) -> Path:
         """It lasts as long as the engine's process."""
         file = make_private(session_dir(self.journal.id)) / "instructions.md"
-        write_atomically(file, instructions(self.journal, own_tools=False).encode(), 0o600)
+        write_atomically(file, self.instructions.encode(), 0o600)
         self.process.cleanup.callback(file.unlink, missing_ok=True)
         return file

@@ -8,6 +8,7 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Literal
 
 from acp import PROTOCOL_VERSION, RequestError, schema
@@ -47,8 +48,8 @@ class AcpSession(OutsideSession):
     meter: AcpMeter
     reports_whole_turns = True  # In its count of tokens. Otherwise it reports a turn's last request.
 
-    def __init__(self, journal: Journal, route: Route, toolbox: Toolbox | None) -> None:
-        super().__init__(journal.fork.engine, journal, route, toolbox)
+    def __init__(self, journal: Journal, route: Route, toolbox: Toolbox | None, workdir: Path) -> None:
+        super().__init__(journal.fork.engine, journal, route, toolbox, workdir)
         self.meter = AcpMeter(journal, lambda: self.route, reports_whole_turns=self.reports_whole_turns)
         self._announced_calls = asyncio.Semaphore(0)
         self._hello: Document = {}

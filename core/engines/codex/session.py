@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Literal
 
 from acp import RequestError
@@ -40,8 +41,8 @@ class CodexSession(OutsideSession):
     meter: CodexMeter
     has_system_prompt = True
 
-    def __init__(self, journal: Journal, route: Route, toolbox: Toolbox | None) -> None:
-        super().__init__(CODEX, journal, route, toolbox)
+    def __init__(self, journal: Journal, route: Route, toolbox: Toolbox | None, workdir: Path) -> None:
+        super().__init__(CODEX, journal, route, toolbox, workdir)
         self.meter = CodexMeter(journal.read_config, lambda: self.route)
         self._own_model = ""
         self._levels: dict[str, list[str]] = {}  # Of thinking, by model.
@@ -60,9 +61,9 @@ class CodexSession(OutsideSession):
         }
         if self.toolbox:
             skills = await request("skills/list", {"cwds": [folder]})
-            chosen = settings.with_our_tools(self.journal, self.toolbox, theirs, skills)
+            chosen = settings.with_our_tools(self.instructions, self.toolbox, theirs, skills)
         else:
-            chosen = settings.with_own_tools(self.journal, theirs)
+            chosen = settings.with_own_tools(self.journal, self.instructions, theirs)
         # Our log is the only record, so that deleting the session deletes it all.
         chosen |= {"cwd": folder, "ephemeral": True, "experimentalRawEvents": True}
         started = await request("thread/start", chosen)

@@ -3,7 +3,6 @@
 from sidecar.core.agents.instructions import may_write
 from sidecar.core.agents.permissions import offers
 from sidecar.core.config.json_files import Document, table_in
-from sidecar.core.engines.outside.prompts import instructions
 from sidecar.core.engines.outside.session import SERVER
 from sidecar.core.runtime.journal import Journal
 from sidecar.core.tools.results import SHOWN_CHARS
@@ -16,7 +15,7 @@ _OTHER_TOOLS = ("shell_tool", "unified_exec", "shell_snapshot", "view_image", "s
 _SUM_UP = "Sum up this conversation for whoever goes on with it: the task, what was done and found, and what is left."
 
 
-def with_our_tools(journal: Journal, toolbox: Toolbox, theirs: Document, skills: Document) -> Document:
+def with_our_tools(instructions: str, toolbox: Toolbox, theirs: Document, skills: Document) -> Document:
     """`theirs` and `skills` are the user's configuration and skills, as Codex reports them."""
     # Even a skill that is not listed is sent whole when any text holds its `$name`.
     skills_off = [{"name": skill["name"], "enabled": False} for place in skills["data"] for skill in place["skills"]]
@@ -38,7 +37,7 @@ def with_our_tools(journal: Journal, toolbox: Toolbox, theirs: Document, skills:
         config["compact_prompt"] = _SUM_UP
     return {
         "config": config,
-        "baseInstructions": instructions(journal, own_tools=False),
+        "baseInstructions": instructions,
         "developerInstructions": "",
         "dynamicTools": [{"type": "namespace", "name": SERVER, "description": "Work in the project.", "tools": tools}],
         "environments": [],  # Its patch tool cannot be taken away, but this leaves it no files to work on.
@@ -47,12 +46,12 @@ def with_our_tools(journal: Journal, toolbox: Toolbox, theirs: Document, skills:
     }
 
 
-def with_own_tools(journal: Journal, theirs: Document) -> Document:
+def with_own_tools(journal: Journal, instructions: str, theirs: Document) -> Document:
     agent = journal.settings.agent
     no_web = {} if offers(agent, "fetch") else {"web_search": "disabled"}
     return {
         "config": _common(theirs, features_off=_UNASKED_TOOLS) | no_web,
-        "developerInstructions": instructions(journal, own_tools=True),
+        "developerInstructions": instructions,
         "sandbox": "workspace-write" if may_write(agent) else "read-only",
         "approvalPolicy": "untrusted",
         "approvalsReviewer": "user",

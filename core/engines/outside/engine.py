@@ -110,7 +110,7 @@ class OutsideEngine:
             earlier = None
         loaded = await session.open(earlier)
         self._turn, self._told = None, self._told if loaded else self._answered()
-        instructions = prompts.instructions(journal, own_tools=own_tools)
+        instructions = session.instructions
         opening = prompts.opening(journal, journal.conversation.records[: self._told], session.route.window)
         if loaded:
             session.meter.add(as_text([instructions, *opening]))

@@ -4,6 +4,7 @@ import base64
 import json
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from sidecar.core.agents.instructions import prompt
 from sidecar.core.context.limits import clip
@@ -16,12 +17,12 @@ RETOLD_RESULT_CHARS = 4000
 _VERDICT = re.compile(r"^\W*finding (\d{1,4})\W+(agree|disagree|unsure)\b\W*(.*)", re.IGNORECASE | re.MULTILINE)
 
 
-def instructions(journal: Journal, *, own_tools: bool) -> str:
+def instructions(journal: Journal, *, own_tools_in: Path | None) -> str:
     common = journal.store.blob(journal.settings.instructions).decode()
-    if not own_tools:
+    if not own_tools_in:
         return f"{common}\n\n{prompt('engine_our_tools')}"
     verdicts = prompt("engine_checker") if journal.fork.role == "checker" else ""
-    return "\n\n".join(filter(None, [common, prompt("engine", folder=str(journal.workdir)), verdicts]))
+    return "\n\n".join(filter(None, [common, prompt("engine", folder=str(own_tools_in)), verdicts]))
 
 
 def opening(journal: Journal, earlier: Sequence[e.Record], window: int) -> Content:

@@ -9,6 +9,7 @@ from sidecar.core.config.json_files import Document
 from sidecar.core.context.messages import Content
 from sidecar.core.domain.values import Thinking, ToolCall, Usage
 from sidecar.core.engines.base import EngineFailed
+from sidecar.core.engines.outside import prompts
 from sidecar.core.engines.outside.calls import EngineCall, new_call_id
 from sidecar.core.engines.outside.news import News, Question, ToolAnswer, ToolRequest, TurnEnded
 from sidecar.core.engines.outside.process import EngineProcess
@@ -37,9 +38,9 @@ class OutsideSession(ABC):
     has_system_prompt = False  # Otherwise the instructions lead the first message.
     asks_before_writing = False  # With its own tools.
 
-    def __init__(self, name: str, journal: Journal, route: Route, toolbox: Toolbox | None) -> None:
-        """With no toolbox, the engine uses its own tools."""
-        self.journal, self.route, self.toolbox = journal, route, toolbox
+    def __init__(self, name: str, journal: Journal, route: Route, toolbox: Toolbox | None, workdir: Path) -> None:
+        """With no toolbox, the engine uses its own tools, in `workdir`."""
+        self.journal, self.route, self.toolbox, self._workdir = journal, route, toolbox, workdir
         self.process = EngineProcess(name, self._receive)
         self.news: asyncio.Queue[News] = asyncio.Queue()
         self.id = ""
@@ -75,7 +76,11 @@ class OutsideSession(ABC):
     @property
     def folder(self) -> Path:
         """Where the program runs. With our tools it is empty, so that the engine sends no project file by itself."""
-        return make_private(session_dir(self.journal.id) / "engine") if self.toolbox else self.journal.workdir
+        return make_private(session_dir(self.journal.id) / "engine") if self.toolbox else self._workdir
+
+    @property
+    def instructions(self) -> str:
+        return prompts.instructions(self.journal, own_tools_in=None if self.toolbox else self._workdir)
 
     def stand_in_home(self) -> Path:
         """An empty folder that lasts as long as the program, to show it only a part of the user's own files."""

@@ -53,12 +53,12 @@ class Claims:
     """The evidence as of now. It blocks, and reads each source once."""
 
     def __init__(self, journal: Journal) -> None:
-        self._journal = journal
+        self._journal, self._root = journal, Path(journal.fork.workdir)
         self._logged: dict[int, Logged] = {}
 
     def on(self, path: str, fingerprint: str | None, since: e.Record) -> Claim | None:
         """Who, after that record, gave the file this fingerprint."""
-        for change, session_id in reversed(self.logged(since.position).changes.get(self._journal.workdir / path, [])):
+        for change, session_id in reversed(self.logged(since.position).changes.get(self._root / path, [])):
             if change.after == fingerprint:
                 return Claim(f"sidecar {session_id}", self._top(session_id) == self._top(self._journal.id))
         return Claim(CLAUDE) if self.claudes_part(path, epoch(since.at)) == "last" else None
@@ -70,7 +70,7 @@ class Claims:
 
     def claudes_part(self, path: str, since: float) -> Literal["last", "maybe", "none"]:
         """Whether Claude's edit is the last change to the file since that time, or may be among the changes."""
-        target = self._journal.workdir / path
+        target = self._root / path
         ends = [edit.finished for edit in self._claudes_edits.get(target, [])]
         if ended := [end for end in ends if end and end >= since - _SLACK_SECONDS]:
             with suppress(OSError):

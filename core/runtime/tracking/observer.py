@@ -7,14 +7,14 @@ from sidecar.core.domain import events as e
 from sidecar.core.projections.changes import FileFingerprints
 from sidecar.core.runtime.journal import Journal
 from sidecar.core.runtime.tracking.claims import Claims
-from sidecar.core.workspace.files.guard import PathGuard
+from sidecar.core.runtime.working_folder import WorkingFolder
 from sidecar.core.workspace.files.references import unconfirmed
 from sidecar.core.workspace.files.state import Move, fingerprint, state_of
 
 
 class Observer:
-    def __init__(self, journal: Journal, guard: PathGuard) -> None:
-        self._journal, self._guard = journal, guard
+    def __init__(self, journal: Journal, folder: WorkingFolder) -> None:
+        self._journal, self._folder = journal, folder
         self._fingerprints = journal.watch(FileFingerprints())
         self._hashed: dict[str, tuple[object, str | None]] = {}  # Each file's stamp and fingerprint at the last look.
         self.unreadable: dict[str, str] = {}  # The files that the last look could not read, with the reasons.
@@ -31,7 +31,7 @@ class Observer:
         return [path for path in read if path in self._hashed and self._hashed[path][1] != read[path]]
 
     async def check_references(self, text: str) -> None:
-        problems = await asyncio.to_thread(unconfirmed, text, self._guard, list(self._fingerprints.expected))
+        problems = await asyncio.to_thread(unconfirmed, text, self._folder.guard, list(self._fingerprints.expected))
         if problems or any(isinstance(record.event, e.ReferencesChecked) for record in self._journal.records):
             await self._journal.log(e.ReferencesChecked(unconfirmed=tuple(problems)))
 
@@ -42,11 +42,11 @@ class Observer:
     def _files(self) -> list[e.Event]:
         claims, events = Claims(self._journal), list[e.Event]()
         for path, known in list(self._fingerprints.expected.items()):
-            stamp = _stamp(self._journal.workdir / path)
+            stamp = _stamp(self._folder.path / path)
             if path in self._hashed and self._hashed[path][0] == stamp:
                 continue
             try:
-                found = fingerprint(state_of(self._journal.workdir / path))
+                found = fingerprint(state_of(self._folder.path / path))
             except OSError as error:  # Whether it has changed is unknown, so nobody is blamed.
                 self.unreadable[path] = error.strerror or str(error)
                 self._hashed.pop(path, None)
@@ -56,7 +56,7 @@ class Observer:
             if found != known:
                 claim = claims.on(path, found, self._fingerprints.known_at[path])
                 # What a background process may have written is for the tracker to log.
-                if not (claim.is_ours if claim else self._journal.has_background):
+                if not (claim.is_ours if claim else self._folder.has_background):
                     events.append(e.OutsideChangeSeen(path=path, fingerprint=found, who=claim.who if claim else None))
         return events
 

@@ -44,7 +44,7 @@ class Recorder:
         """`can_write` is the sandbox's answer, and None where there was no sandbox."""
         self._journal, self._fingerprints, self._snapshots = journal, fingerprints, snapshots
         self._head, self._watch, self._can_write = head, watch, can_write
-        self._is_brief = is_brief
+        self._is_brief, self._root = is_brief, Path(journal.fork.workdir)
         self._claims = Claims(journal)
         self._events: list[e.Event] = []
         self._blobs: list[bytes] = []
@@ -67,10 +67,10 @@ class Recorder:
         return self._head.changes_since(self._watch.commit)
 
     def _is_writable(self, path: str) -> bool:
-        return not self._can_write or self._can_write(self._journal.workdir / path)
+        return not self._can_write or self._can_write(self._root / path)
 
     def _rename(self, renamed: Renamed) -> None:
-        (rename, category, files), root = renamed, self._journal.workdir
+        (rename, category, files), root = renamed, self._root
         is_claimed = (root / rename.source, root / rename.target) in self._logged.renames
         if self._is_writable(rename.source) and self._is_writable(rename.target) and not is_claimed:
             call_id, doubtful = self._watch.call_id, not self._is_brief
@@ -102,7 +102,7 @@ class Recorder:
 
     def _unclaimed(self, move: Move) -> Iterator[Move]:
         """The parts of a change before, between and after those that are logged already."""
-        claimed = [change for change, _ in self._logged.changes.get(self._journal.workdir / move.path, [])]
+        claimed = [change for change, _ in self._logged.changes.get(self._root / move.path, [])]
         state, start = move.before, fingerprint(move.before)
         seen = max((count for count, change in enumerate(claimed, 1) if change.after == start), default=0)
         for theirs in (Move.load(change, self._journal.store.blob) for change in claimed[seen:]):

@@ -32,33 +32,33 @@ def recover(store: Store, config: Config, session_id: str, folders: Sequence[Pat
         project = Path(store.session(session_id).project)
         redact = redactor_for(config, project)
         journal = Journal(store, store.records(session_id), lambda: config, redact, ThreadPoolExecutor(1))
-        if not journal.workdir.is_dir():
+        if not (root := Path(journal.fork.workdir)).is_dir():
             return  # Its disk may come back.
         for folder in folders:
             if (folder / RUNNING_COMMAND).exists():
                 try:
-                    _log_changes(journal, folder)
+                    _log_changes(journal, root, folder)
                 except (OSError, ValueError, sqlite3.Error) as error:
                     text = f"What its last command changed is not known, so undo and the diff miss it: {error}"
                     journal.log_now(e.Noticed(text=text, in_fold=True))
             remove_tree(folder)
-        remove_mount_points(journal.workdir)
+        remove_mount_points(root)
         _tell_parent(journal)
 
 
-def _log_changes(journal: Journal, folder: Path) -> None:
+def _log_changes(journal: Journal, root: Path, folder: Path) -> None:
     marker = folder / RUNNING_COMMAND
     watch, died = Watch(*json.loads(marker.read_bytes())), marker.stat().st_mtime + _LAST_WRITE_SECONDS
     later = (record.event for record in journal.records if record.position > watch.position)
     logged = {(event.change.path, event.change.after) for event in later if isinstance(event, e.FileChanged)}
-    with closing(Snapshots(journal.workdir, folder)) as snapshots:
+    with closing(Snapshots(root, folder)) as snapshots:
         differences = [
             difference
             for difference in snapshots.look()
             if (difference.path, difference.after and difference.after.fingerprint) not in logged
         ]
         gone = {before.stamp.inode for _, before, after in differences if before and not after}
-        fingerprints, head = FileFingerprints.of(journal.records), Head(journal.workdir)
+        fingerprints, head = FileFingerprints.of(journal.records), Head(root)
         Recorder(journal, fingerprints, snapshots, head, watch).record(
             [difference for difference in differences if not _is_later_work(difference, died, gone)]
         )

@@ -17,6 +17,7 @@ from sidecar.core.domain.ids import blob_id
 from sidecar.core.projections.changes import FileFingerprints
 from sidecar.core.runtime.journal import Journal
 from sidecar.core.runtime.tracking.recorder import Recorder, Watch
+from sidecar.core.runtime.working_folder import WorkingFolder
 from sidecar.core.store.locks import holding
 from sidecar.core.system.files import remove_tree
 from sidecar.core.system.paths import snapshot_dir
@@ -30,8 +31,8 @@ _PATIENCE_SECONDS = 3
 
 
 class Tracker:
-    def __init__(self, journal: Journal, cleanup: AsyncExitStack) -> None:
-        self._journal, self._head = journal, Head(journal.workdir)
+    def __init__(self, journal: Journal, folder: WorkingFolder, cleanup: AsyncExitStack) -> None:
+        self._journal, self._folder, self._head = journal, folder, Head(folder.path)
         self._fingerprints = journal.watch(FileFingerprints())
         self._scratch = snapshot_dir(journal.id, secrets.token_hex(4))
         self._thread = ThreadPoolExecutor(1)  # Looks keep their order, even when whoever asked has been cancelled.
@@ -56,7 +57,7 @@ class Tracker:
             return []
         events = (record.event for record in self._journal.records)
         made = {event.path for event in events if isinstance(event, e.FileNotKept) and event.how == "created"}
-        return [self._journal.workdir / path for path in paths if path not in made]
+        return [self._folder.path / path for path in paths if path not in made]
 
     @asynccontextmanager
     async def watching(self, call_id: str) -> AsyncIterator[None]:
@@ -109,7 +110,7 @@ class Tracker:
         try:
             self._take_turn()
             self._look_after(call_id, is_brief)
-            self._mark(is_busy=self._journal.has_background)
+            self._mark(is_busy=self._folder.has_background)
         finally:
             self._end_turn()
 
@@ -118,7 +119,7 @@ class Tracker:
             self._look_after(self._watch.call_id, is_brief=False)
             self._watch = self._watch._replace(call_id=call_id)
         else:
-            self.snapshots = self.snapshots or Snapshots(self._journal.workdir, self._scratch)
+            self.snapshots = self.snapshots or Snapshots(self._folder.path, self._scratch)
             self._watch = self._now(call_id)
             self.snapshots.look()
             self.snapshots.save()
@@ -157,7 +158,7 @@ class Tracker:
         """Sidecars take turns at a command's first moment, or a brief one would own another's work too."""
         if self._turn is None:
             self._turn = ExitStack()
-            name = f"commands-{blob_id(os.fsencode(self._journal.workdir))}"
+            name = f"commands-{blob_id(os.fsencode(self._folder.path))}"
             self._turn.enter_context(holding(name, _PATIENCE_SECONDS))
 
     def _end_turn(self) -> None:

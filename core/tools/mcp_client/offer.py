@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Annotated, Any
@@ -48,10 +48,15 @@ class CallByName(Arguments):
 
 
 async def offer_tools(
-    journal: Journal, approvals: Approvals, cleanup: AsyncExitStack, servers: Sequence[Server], deadline: float
+    journal: Journal,
+    approvals: Approvals,
+    files_ready: Callable[[], Awaitable[None]],
+    cleanup: AsyncExitStack,
+    servers: Sequence[Server],
+    deadline: float,
 ) -> list[Tool]:
     folder, withheld = Path(journal.fork.servers_folder), withheld_variables(journal.read_config())
-    pool = await cleanup.enter_async_context(shared_pool(servers, folder, withheld, deadline, journal.files_ready))
+    pool = await cleanup.enter_async_context(shared_pool(servers, folder, withheld, deadline, files_ready))
     unmatched_rules = UnmatchedRules(journal, (server.name for server in servers))
     await unmatched_rules.report()
     offer = Offer(journal, approvals, pool.connections, unmatched_rules)

@@ -16,9 +16,9 @@ class Hand:
     def __init__(self, loop, project, agent, fields):
         self._loop, self._stack = loop, AsyncExitStack()
         self.run = loop.run(self._stack.enter_async_context(running(project, agent, **fields)))
-        journal, approvals = self.run.journal, self.run.approvals
-        self.id, self._observer = journal.id, Observer(journal, approvals.guard)
-        self._toolbox = Toolbox(journal, own_tools(journal, approvals, None, self.run.cleanup))
+        journal, approvals, folder = self.run.journal, self.run.approvals, self.run.folder
+        self.id, self._observer = journal.id, Observer(journal, folder)
+        self._toolbox = Toolbox(journal, folder, own_tools(journal, approvals, folder, None, self.run.cleanup))
 
     def __call__(self, name, expect="ok", **arguments):
         return self._loop.run(self.call(name, expect, **arguments))

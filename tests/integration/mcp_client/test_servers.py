@@ -45,7 +45,9 @@ def session(project, monkeypatch):
     def drive(scenario=None, agent="build"):
         async def main():
             async with running(project, agent) as run:
-                tools = {tool.name: tool for tool in await mcp.mcp_tools(run.journal, run.approvals, run.cleanup)}
+                tools = {
+                    tool.name: tool for tool in await mcp.mcp_tools(run.journal, run.approvals, run.folder, run.cleanup)
+                }
 
                 async def use(tool, /, **arguments):
                     result = await tools[tool].run(ToolCall(id="1", name=tool, arguments=arguments))

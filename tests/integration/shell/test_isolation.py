@@ -33,7 +33,7 @@ def test_the_copy_has_uncommitted_work_and_history(session, repository, venv, co
     hand = session(isolate=True, sandbox=confined)
     assert hand("bash", command="git status -sb; git log --format=%s") == f"{status}First"
     assert hand("bash", command="cat cart.py new.py build/made.txt; test -f .env") == "staged\nuntracked\nbuilt"
-    assert hand.run.journal.workdir.stat().st_mode & 0o077 == 0
+    assert hand.run.folder.path.stat().st_mode & 0o077 == 0
     assert contents(repository) == before
 
 
@@ -50,7 +50,7 @@ def test_the_real_dependencies_cannot_be_changed(session, repository, venv, bubb
     before = contents(repository)
     hand = session(isolate=True)
     hand("bash", None, command="touch .venv/new; rm -rf .venv/lib")
-    assert hand("bash", command=f"cat {hand.run.journal.workdir}/cart.py") == "total = 1"
+    assert hand("bash", command=f"cat {hand.run.folder.path}/cart.py") == "total = 1"
     assert contents(repository) == before
 
 
@@ -86,8 +86,8 @@ def test_work_is_applied_resumed_applied_again_and_deleted(sidecar, provider, pr
 def test_background_work_in_the_copy_is_logged(session, repository):
     hand = session(isolate=True)
     hand("bash", command="echo 1 > cart.py; (until [ -e go.log ]; do sleep 0.02; done; echo 2 | tee cart.py late) &")
-    (hand.run.journal.workdir / "go.log").touch()
-    eventually(lambda: (hand.run.journal.workdir / "late").exists() and (hand.run.journal.workdir / "late").read_text())
+    (hand.run.folder.path / "go.log").touch()
+    eventually(lambda: (hand.run.folder.path / "late").exists() and (hand.run.folder.path / "late").read_text())
     hand.end()
     assert changes(hand) == {"cart.py": (b"1\n", b"2\n"), "late": (None, b"2\n"), "go.log": (None, b"")}
 

@@ -35,7 +35,7 @@ def test_keys_the_store_and_transcripts_cannot_be_read(session, home, project_is
     write(home, dict.fromkeys(private, "# planted"))
     hand = session()
     if project_is_home:
-        hand.run.journal.workdir = home
+        hand.run.folder.guard.root = home
     read = f"cd ~; cat {shlex.join(private)} 2>/dev/null; ls data 2>/dev/null; true"
     assert hand("bash", command=read) == "(no output)"
     hand("bash", None, command="mv ~/.config ~/moved; mv ~/.ssh ~/moved; mv ~ $TMPDIR/../../moved; umount ~/.ssh")

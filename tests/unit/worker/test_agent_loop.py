@@ -58,7 +58,7 @@ def play(project):
             async def open_engine():
                 return engine
 
-            children, observer = Children(worker, journal, run.cleanup), Observer(journal, run.approvals.guard)
+            children, observer = Children(worker, journal, run.cleanup), Observer(journal, run.folder)
             return Outcome(await AgentLoop(worker, journal, children, observer, open_engine).run(), engine, journal)
 
     return lambda *steps, **fields: asyncio.run(play(steps, **fields))
