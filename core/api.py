@@ -9,6 +9,7 @@ from __future__ import annotations
 import builtins
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
@@ -126,8 +127,6 @@ class Sidecar:
 
     def continue_(self, id: str, prompt: str | None = None, **arguments: Unpack[ContinueArguments]) -> Started:
         """Start a new session with an old one as its background."""
-        from dataclasses import replace
-
         from sidecar.core.commands.arguments import start_options
 
         options = start_options("continue", prompt, arguments)

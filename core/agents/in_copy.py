@@ -1,7 +1,6 @@
 """Which sessions work in a copy."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sidecar.core.agents.permissions import VERIFY, built_in_agent, offers
 from sidecar.core.config.engine_programs import has_own_tools
@@ -10,22 +9,18 @@ from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.events import Forked
 from sidecar.core.domain.values import Agent
 from sidecar.core.domain.wording import Command, Message, Option
-
-if TYPE_CHECKING:
-    from sidecar.core.workspace.copy.copy import Copy
+from sidecar.core.workspace.copy.contents import refuse_if_too_large
+from sidecar.core.workspace.copy.copy import Copy, planned_copy
+from sidecar.core.workspace.sandbox.confinement import obstacle
 
 
 def with_copy(
-    settings: Settings, fork: Forked, session_id: str, *, isolate: bool = False, source: "Copy | None" = None
+    settings: Settings, fork: Forked, session_id: str, *, isolate: bool = False, source: Copy | None = None
 ) -> Forked:
     """With the copy that its agent or `isolate` calls for: one of `source`, or else of the project."""
     is_verify = fork.agent.name == VERIFY
     if fork.role == "council" or not (is_verify or isolate or (fork.agent.isolated and fork.role == "sidecar")):
         return fork
-    # These take 15 ms to load, and most starts make no copy.
-    from sidecar.core.workspace.copy.contents import refuse_if_too_large
-    from sidecar.core.workspace.copy.copy import planned_copy
-
     if is_verify and why_verify_only_reads(settings, fork):  # So that it is not offered tools that would only refuse.
         reading = built_in_agent("plan").model_copy(update={"ceiling": fork.agent.ceiling})
         fork = fork.model_copy(update={"agent": fork.agent.model_copy(update={"ceiling": reading})})
@@ -59,8 +54,6 @@ def require_same_place(fork: Forked, agent: Agent, session_id: str) -> None:
 
 
 def why_verify_only_reads(settings: Settings, fork: Forked) -> str | None:
-    from sidecar.core.workspace.sandbox.confinement import obstacle
-
     why = f"the tools of {fork.engine} run outside it" if has_own_tools(settings, fork.engine) else obstacle()
     if not (fork.sandbox and why):
         return None

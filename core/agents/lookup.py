@@ -15,7 +15,8 @@ def find_agent(name: str, project: Path) -> Agent:
     wanted = name.strip().lower()
     if wanted in BUILT_IN_NAMES:
         return built_in_agent(wanted)
-    from sidecar.core.agents.agent_file import AgentFile  # It takes 17 ms, and built-in agents need none of it.
+    # It takes 7 ms to load, and built-in agents need none of it.
+    from sidecar.core.agents.agent_file import AgentFile  # noqa: PLC0415
 
     found = _agent_files(project).get(wanted)
     if not found and (claudes := _claudes_files(project).get(wanted)):

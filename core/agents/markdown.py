@@ -37,7 +37,7 @@ def split_front_matter(text: str) -> tuple[str, str]:
 
 def settings_in(front_matter: str) -> dict[str, Any] | None:
     """None if it is not YAML. Claude Code puts up with values that lack the quotes they need, such as `*.py`."""
-    import yaml  # It takes 12 ms to load, and most files have no front matter.
+    import yaml  # noqa: PLC0415  # It takes 6 ms to load, and most files have no front matter.
 
     quoted = _SETTING.sub(lambda line: f"{line[1]}: {json.dumps(line[2].strip(), ensure_ascii=False)}", front_matter)
     for spelling in (front_matter, quoted):

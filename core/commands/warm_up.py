@@ -11,7 +11,6 @@ _LOADED_ON_DEMAND = (
     "sidecar.core.store.writer",
     "dotenv.parser",
     "psutil",
-    "urllib.request",
 )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any, Literal
 
+from filelock import FileLock
 from pydantic.alias_generators import to_camel
 
 from sidecar.core.config.env_file import with_variable, without_variable
@@ -91,6 +92,4 @@ def save_variables(values: Mapping[str, str | None]) -> None:
 
 def _config_lock() -> AbstractContextManager[object]:
     """Held while config.json or the keys' file is changed."""
-    from filelock import FileLock  # It takes 40 ms to load, and few commands change a setting.
-
     return FileLock(paths.lock_file("config"))

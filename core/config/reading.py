@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from sidecar.core.config.json_files import read_json
 from sidecar.core.config.user_config import Config
 from sidecar.core.domain.errors import Refused
 from sidecar.core.system import paths
@@ -41,14 +42,12 @@ class WatchedConfig:
 
 
 def _load_settings() -> Settings:
-    # These load pydantic, which `list` and `read` start sooner without.
-    from sidecar.core.config.json_files import read_json
-    from sidecar.core.config.settings import settings_from
+    from sidecar.core.config.settings import settings_from  # noqa: PLC0415  # It would add 40 ms to `--help`.
 
     return settings_from(read_json(paths.config_file()))
 
 
 def _load_keys() -> Keys:
-    from sidecar.core.config.key_files import load_keys
+    from sidecar.core.config.key_files import load_keys  # noqa: PLC0415  # It would add 40 ms to `--help`.
 
     return load_keys()

@@ -55,17 +55,17 @@ async def _prepare_for_own_tools(name: str, journal: Journal) -> None:
 def _session_class(settings: Settings, name: str) -> Callable[[Journal, Route, Toolbox | None, Path], OutsideSession]:
     """Each is loaded only when it is used: the ACP agents' MCP server alone takes half a second."""
     if name.lower() == CODEX and is_known(settings, name):
-        from sidecar.core.engines.codex.session import CodexSession
+        from sidecar.core.engines.codex.session import CodexSession  # noqa: PLC0415  # Only this engine needs it.
 
         return CodexSession
     if name.lower() == GEMINI and is_known(settings, name):
-        from sidecar.core.engines.acp.gemini import GeminiSession
+        from sidecar.core.engines.acp.gemini import GeminiSession  # noqa: PLC0415  # Only this engine needs it.
 
         return GeminiSession
     if name.lower() == OPENCODE:
-        from sidecar.core.engines.acp.opencode import OpenCodeSession
+        from sidecar.core.engines.acp.opencode import OpenCodeSession  # noqa: PLC0415  # Only this engine needs it.
 
         return OpenCodeSession
-    from sidecar.core.engines.acp.session import AcpSession
+    from sidecar.core.engines.acp.session import AcpSession  # noqa: PLC0415  # Only this engine needs it.
 
     return AcpSession

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from sidecar.core.handles.wording import in_python_terms
+from sidecar.core.system import system
 
 if TYPE_CHECKING:
     from sidecar.core.admin.readiness import Readiness
@@ -42,8 +43,6 @@ class Setup:
         return list(alias_table(self._read_config().settings))
 
     def has_display(self) -> bool:
-        from sidecar.core.system import system
-
         return system.has_display()
 
     def open_wizard(self) -> Opened:

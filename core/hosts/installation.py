@@ -3,7 +3,9 @@
 import json
 import sys
 from dataclasses import dataclass
+from importlib.metadata import distributions
 from pathlib import Path
+from urllib.request import url2pathname
 
 from sidecar.core.domain.errors import Refused
 from sidecar.core.system import python_module, system
@@ -30,8 +32,6 @@ class Installation:
     @property
     def path(self) -> Path | None:
         """The folder or archive, if it is on this machine."""
-        from urllib.request import url2pathname  # It loads ssl and http, which only an update need wait for.
-
         local = self.url.startswith("file://") and not self.vcs
         return Path(url2pathname(self.url.removeprefix("file://"))) if local else None
 
@@ -63,8 +63,6 @@ class Installation:
 
 def find_installation() -> Installation | None:
     """None if the installer recorded no source."""
-    from importlib.metadata import distributions
-
     found = next(iter(distributions(name=DISTRIBUTION)), None)
     if found is None or not (recorded := found.read_text("direct_url.json")):
         return None

@@ -21,6 +21,7 @@ from sidecar.core.redaction.scanning import HIDDEN, Span, Text, compiled
 from sidecar.core.redaction.secret_names import is_secret_name
 from sidecar.core.redaction.secret_values import looks_generated
 from sidecar.core.system import paths
+from sidecar.core.system.files import write_atomically
 
 _PLACEHOLDER = r"\[REDACTED:[a-z-]{1,20}:[0-9a-f]{8}\]"
 _PRIVATE_KEY = "private-key"
@@ -132,9 +133,7 @@ class Redactor:
         """Without it, anyone who saw a placeholder could test guesses at a weak password."""
         file = paths.data_dir() / "redaction.salt"
         if not _holds_salt(file):
-            from filelock import FileLock
-
-            from sidecar.core.system.files import write_atomically
+            from filelock import FileLock  # noqa: PLC0415  # It takes 5 ms to load, and the salt is made only once.
 
             with FileLock(paths.lock_file("salt")):
                 if not _holds_salt(file):

@@ -17,7 +17,8 @@ class _Redacting(logging.Formatter):
         self._read_config = read_config
 
     def format(self, record: logging.LogRecord) -> str:
-        from sidecar.core.redaction.redactor import redactor_for  # It takes 20 ms, and is needed only to log.
+        # It would hold up the MCP handshake by 10 ms.
+        from sidecar.core.redaction.redactor import redactor_for  # noqa: PLC0415
 
         return printable(redactor_for(self._read_config(), None)(super().format(record)))
 

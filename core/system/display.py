@@ -1,5 +1,6 @@
 """Whether a page can be put on screen, in a web view of our own or in the default browser."""
 
+import webbrowser
 from importlib.util import find_spec
 
 from sidecar.core.system import system
@@ -14,8 +15,6 @@ def can_show() -> bool:
 
 
 def _has_browser() -> bool:
-    import webbrowser
-
     try:
         return bool(webbrowser.get())
     except webbrowser.Error:

@@ -1,6 +1,7 @@
 """What each operating system provides."""
 
 import os
+import shutil
 import stat
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -128,8 +129,6 @@ class System(ABC):
 
     def copy_file(self, source: str, target: str) -> None:
         """To a new file, with its mode and its time, as a clone where the file system has them."""
-        import shutil
-
         shutil.copy2(source, target, follow_symlinks=False)
 
     def mount_point(self, folder: Path) -> AbstractContextManager[None]:

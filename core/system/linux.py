@@ -1,5 +1,6 @@
 """Linux."""
 
+import ctypes
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -23,8 +24,6 @@ class _AdoptedCommands(ProcessGroups):
     """An orphan is adopted by its command's shell, and after that by the supervisor, so none gets away."""
 
     def __init__(self) -> None:
-        import ctypes
-
         super().__init__()
         self._prctl = ctypes.CDLL(None).prctl
         self._adopt_orphans()

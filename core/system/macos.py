@@ -1,5 +1,6 @@
 """macOS."""
 
+import ctypes
 import os
 import signal
 import sys
@@ -20,8 +21,6 @@ _CLONE_NOFOLLOW = 1
 
 @cache
 def _clonefile() -> Callable[[bytes, bytes, int], int]:
-    import ctypes
-
     return ctypes.CDLL(None).clonefile
 
 

@@ -4,6 +4,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+import platformdirs
+
 from sidecar.core.system import system
 
 
@@ -32,8 +34,6 @@ def claude_dir() -> Path:
 def data_dir() -> Path:
     if chosen := _from_environment("SIDECAR_DATA_DIR"):
         return chosen
-    import platformdirs
-
     return system.data_dir(platformdirs.user_data_path("sidecar", appauthor=False))
 
 

@@ -1,6 +1,8 @@
 """What Linux and macOS share."""
 
 import os
+import shlex
+import shutil
 import signal
 import sys
 from collections.abc import Iterator
@@ -49,7 +51,8 @@ class ProcessGroups(Commands):
 
     @staticmethod
     def _kill_descendants(pid: int) -> None:
-        from sidecar.core.system.processes import kill_descendants  # It loads psutil, which takes 14 ms.
+        # It loads psutil, which takes 4 ms.
+        from sidecar.core.system.processes import kill_descendants  # noqa: PLC0415
 
         kill_descendants(pid)
 
@@ -84,18 +87,12 @@ class Posix(System):
         return {"start_new_session": True}
 
     def find_bash(self) -> str | None:
-        import shutil
-
         return shutil.which("bash") or shutil.which("sh")
 
     def find_command(self, name: str) -> str | None:
-        import shutil
-
         return shutil.which(name)
 
     def words_of(self, command: str) -> list[str]:
-        import shlex
-
         return shlex.split(command)
 
     @contextmanager

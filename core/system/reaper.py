@@ -10,7 +10,10 @@ import sys
 import time
 from contextlib import suppress
 
+import psutil
+
 from sidecar.core.system import python_module, system
+from sidecar.core.system.processes import kill_every
 
 MARK = "SIDECAR_OWNER"
 GRACE_SECONDS = 0.25
@@ -33,10 +36,6 @@ class Reaper:
 
 
 def _end_marked(mark: str) -> None:
-    import psutil
-
-    from sidecar.core.system.processes import kill_every
-
     def marked() -> set[psutil.Process]:
         found = set()
         for process in psutil.process_iter():

@@ -16,7 +16,7 @@ class Patterns:
     """Lines in gitignore's syntax, matched against paths with forward slashes. A folder's path ends in one."""
 
     def __init__(self, lines: Iterable[str], flags: int = 0) -> None:
-        from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern  # It takes 12 ms to load.
+        from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern  # noqa: PLC0415  # It takes 5 ms to load.
 
         self._rules: list[tuple[re.Pattern[str], bool]] = []
         for line in lines:

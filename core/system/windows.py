@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import stat
 import subprocess
 import sys
@@ -17,6 +18,8 @@ assert sys.platform == "win32"
 
 import _winapi
 import msvcrt
+
+from sidecar.core.system.windows_jobs import Jobs
 
 _REPLACE_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
 
@@ -64,8 +67,6 @@ class Windows(System):
         return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
 
     def commands(self) -> Commands:
-        from sidecar.core.system.windows_jobs import Jobs
-
         return Jobs()
 
     def find_bash(self) -> str | None:
@@ -83,8 +84,6 @@ class Windows(System):
         return next((str(file) for folder in folders for each in names if (file := Path(folder, each)).is_file()), None)
 
     def words_of(self, command: str) -> list[str]:
-        import shlex
-
         words = shlex.shlex(command, posix=True)
         words.whitespace_split, words.commenters, words.escape = True, "", ""  # A backslash is part of a path.
         return list(words)

@@ -6,6 +6,7 @@ from sidecar.core.domain.errors import ToolRefused
 from sidecar.core.domain.values import ToolCall
 from sidecar.core.runtime.approvals import Approvals
 from sidecar.core.tools.base import Arguments, Tool, tool
+from sidecar.core.tools.web.fetching import NotPublic, Web
 
 
 class Fetch(Arguments):
@@ -14,8 +15,6 @@ class Fetch(Arguments):
 
 def fetch_tools(approvals: Approvals) -> list[Tool]:
     async def fetch(call: ToolCall, arguments: Fetch) -> str:
-        from sidecar.core.tools.web.fetching import NotPublic, Web
-
         try:
             return await Web().fetch(arguments.url, partial(approvals.permit, call.id, "fetch"))
         except NotPublic as error:

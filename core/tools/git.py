@@ -88,7 +88,8 @@ async def _directly(folder: Path, words: list[str]) -> tuple[int, str]:
 
 async def _in_sandbox(config: Config, copy: "Copy", words: list[str]) -> tuple[int, str]:
     """A copy's `.git` is its commands' own, and can make git run any program."""
-    from sidecar.core.workspace.copy.throwaway import run_script
+    # The code for copies takes 3 ms to load.
+    from sidecar.core.workspace.copy.throwaway import run_script  # noqa: PLC0415
 
     command = shlex.join(["git", *_options(), *words])
     result = await run_script(config.settings, copy, command, SECONDS, redactor_for(config, copy.project))

@@ -25,10 +25,10 @@ async def mcp_tools(
             await journal.log(e.MessageSent(text=notice, kind="note"))
     if not servers:
         if journal.settings.agent.name not in BUILT_IN_NAMES:
-            from sidecar.core.tools.mcp_client.notices import UnmatchedRules
+            from sidecar.core.tools.mcp_client.notices import UnmatchedRules  # noqa: PLC0415  # It takes 7 ms to load.
 
             await UnmatchedRules(journal, ()).report()
         return []
-    from sidecar.core.tools.mcp_client.offer import offer_tools
+    from sidecar.core.tools.mcp_client.offer import offer_tools  # noqa: PLC0415  # It takes 260 ms to load.
 
     return await offer_tools(journal, approvals, folder.ready, cleanup, servers, deadline)

@@ -47,7 +47,8 @@ class Bash(Arguments):
 def shell_tools(journal: Journal, approvals: Approvals, workdir: WorkingFolder, cleanup: AsyncExitStack) -> list[Tool]:
     @cache
     def terminal() -> "Terminal":
-        from sidecar.core.tools.terminal import CopyTerminal, ProjectTerminal
+        # It takes 5 ms to load, which the first request need not wait for.
+        from sidecar.core.tools.terminal import CopyTerminal, ProjectTerminal  # noqa: PLC0415
 
         if journal.fork.isolation:
             return CopyTerminal(journal, workdir, cleanup)

@@ -4,6 +4,8 @@ import logging
 import threading
 
 from sidecar.core.config.user_config import ReadConfig
+from sidecar.core.hosts.updates import check_for_update
+from sidecar.core.models.catalogue import refresh_catalogue
 
 DELAY_SECONDS = 3
 GRACE_SECONDS = 0.5
@@ -23,10 +25,6 @@ class BackgroundRefresh:
     def _do(self) -> None:
         self._due.wait(DELAY_SECONDS)
         try:
-            # These take 60 ms to load, which the session need not wait for.
-            from sidecar.core.hosts.updates import check_for_update
-            from sidecar.core.models.catalogue import refresh_catalogue
-
             refresh_catalogue(self._read_config())
             check_for_update()
         except Exception:

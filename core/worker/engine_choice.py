@@ -62,7 +62,7 @@ class _EngineOfTheModel:
                 toolbox.add(tool)
             return engine
 
-        from sidecar.core.engines.choice import outside_engine  # Its protocol library is slow to load.
+        from sidecar.core.engines.choice import outside_engine  # noqa: PLC0415  # It takes 400 ms to load.
 
         return await outside_engine(name, journal, self._approvals, self._folder, self._live, toolbox, cleanup)
 
@@ -78,6 +78,6 @@ class _EngineOfTheModel:
 def _review_tools(journal: Journal, cleanup: AsyncExitStack) -> list[Tool]:
     if not journal.fork.is_review:
         return []
-    from sidecar.core.review.fold_tool import review_tools  # Other sessions start sooner without it.
+    from sidecar.core.review.fold_tool import review_tools  # noqa: PLC0415  # It takes 5 ms to load.
 
     return review_tools(journal, cleanup)

@@ -83,8 +83,7 @@ async def _work(
     worker: WorkerContext, journal: Journal, folder: WorkingFolder, observer: Observer, cleanup: AsyncExitStack
 ) -> Ending:
     if journal.fork.isolation:
-        # Copies and reviews load only where used, so that other sessions start sooner.
-        from sidecar.core.runtime.private_copy import provide_copy
+        from sidecar.core.runtime.private_copy import provide_copy  # noqa: PLC0415  # It takes 3 ms to load.
 
         await provide_copy(journal, folder, cleanup, _preparing(journal))
     children = Children(worker, journal, cleanup)
@@ -94,7 +93,7 @@ async def _work(
         return await AgentLoop(worker, journal, children, observer, engine).run()
 
     if journal.fork.is_review:
-        from sidecar.core.worker.review import run_review
+        from sidecar.core.worker.review import run_review  # noqa: PLC0415  # It takes 4 ms to load.
 
         return await run_review(worker, journal, children, cleanup, run_agent)
     return await (run_council(worker, journal, children) if journal.fork.role == "council" else run_agent())
@@ -104,7 +103,7 @@ def _preparing(journal: Journal) -> Callable[["Copy"], None] | None:
     """A subagent's copy comes from its parent's, which is prepared already."""
     if not journal.fork.review or journal.fork.role == "subagent":
         return None
-    from sidecar.core.review.grading import reviewed_code
+    from sidecar.core.review.grading import reviewed_code  # noqa: PLC0415  # It takes 4 ms to load.
 
     return reviewed_code(journal).restore_in
 
@@ -135,7 +134,7 @@ async def _window_gone(session_id: str) -> None:
 
 async def _release_copy(journal: Journal) -> None:
     if journal.fork.isolation:
-        from sidecar.core.runtime.private_copy import release_copy
+        from sidecar.core.runtime.private_copy import release_copy  # noqa: PLC0415  # It takes 3 ms to load.
 
         try:
             await asyncio.to_thread(release_copy, journal.store, journal.fork, journal.id)

@@ -72,6 +72,6 @@ def update() -> None:
 
 def mcp() -> None:
     """Serve the MCP tools on stdio. Claude runs this."""
-    from sidecar.frontends.mcp.server import serve
+    from sidecar.frontends.mcp.server import serve  # noqa: PLC0415  # It takes 300 ms to load.
 
     serve()

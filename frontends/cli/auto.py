@@ -16,6 +16,7 @@ def auto(
     cwd: o.Cwd = None,
 ) -> None:
     """Review Claude's work in this project as it goes."""
-    from sidecar.frontends.shared.auto_review import switch_auto_review
+    # It would add 3 ms to `--help`.
+    from sidecar.frontends.shared.auto_review import switch_auto_review  # noqa: PLC0415
 
     result(switch_auto_review(sidecar(cwd), action, model, max_cost))

@@ -93,8 +93,6 @@ def _root(
 ) -> None:
     """Fork a Claude conversation to another model, let it work, and fold the result back."""
     if os.environ.get("LOG_LEVEL"):
-        from sidecar.frontends.cli.connection import sidecar
-
         sidecar().set_up_logging()
 
 

@@ -17,7 +17,7 @@ def _ids() -> list[str]:
 
 
 def _thinking_levels() -> list[str]:
-    from sidecar.core.domain.options import THINKING
+    from sidecar.core.domain.options import THINKING  # noqa: PLC0415  # It would add 3 ms to `--help`.
 
     return list(THINKING)
 

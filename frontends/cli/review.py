@@ -76,8 +76,9 @@ def review(
 ) -> None:
     """Review a change, and reproduce what is found. By default, all that the default branch lacks."""
     arguments = api_arguments(locals(), without=("focus", "fail_on", "format_"))
-    from sidecar.core.domain.checks import choice
-    from sidecar.core.domain.options import SEVERITIES
+    # It would add 3 ms to `--help`.
+    from sidecar.core.domain.checks import choice  # noqa: PLC0415
+    from sidecar.core.domain.options import SEVERITIES  # noqa: PLC0415
 
     threshold = choice(Option("fail_on"), fail_on, SEVERITIES)
     shown_as = choice(Option("format"), format_, FORMATS) or ("json" if as_json else "text")
@@ -107,7 +108,7 @@ def review(
 def _show(ended: "Result", shown_as: str, *, only_states: bool) -> None:
     assert ended.review
     if shown_as == "sarif":
-        from sidecar.core.reports.sarif import sarif_of
+        from sidecar.core.reports.sarif import sarif_of  # noqa: PLC0415  # It would add 60 ms to `--help`.
 
         result_json(sarif_of(ended.review))
     elif shown_as == "json":
@@ -115,7 +116,7 @@ def _show(ended: "Result", shown_as: str, *, only_states: bool) -> None:
         spent = {"cost": ended.cost} | ({"onPlan": True} if ended.on_plan else {})
         result_json({**facts, **ended.review.as_json(), **spent, "fold": ended.fold})
     elif sys.stdout.isatty():
-        from sidecar.frontends.cli.review_display import show_review
+        from sidecar.frontends.cli.review_display import show_review  # noqa: PLC0415  # Rich is slow to load.
 
         known = sidecar().session(ended.id).status().known_cost if ended.id else 0
         show_review(ended.review, cost_words(ended.cost, known, on_plan=ended.on_plan), only_states=only_states)

@@ -63,7 +63,7 @@ def print_folds(sessions: Sequence[Session], as_json: bool, *, as_list: bool = F
 
 def print_fold(fold: str) -> None:
     if sys.stdout.isatty() and MARK in fold:
-        from sidecar.frontends.cli.fold_display import show_fold  # Rich is slow to load.
+        from sidecar.frontends.cli.fold_display import show_fold  # noqa: PLC0415  # Rich is slow to load.
 
         show_fold(fold)
     else:
@@ -88,8 +88,9 @@ def _display() -> Iterator[Callable[[list[str], str], None]]:
     if not sys.stderr.isatty():
         yield plainly
         return
-    from rich.console import Console
-    from rich.text import Text
+    # Rich is slow to load.
+    from rich.console import Console  # noqa: PLC0415
+    from rich.text import Text  # noqa: PLC0415
 
     console = Console(stderr=True, highlight=False)
     with console.status("") as status:

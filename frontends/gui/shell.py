@@ -4,6 +4,8 @@ import json
 import os
 import sys
 
+import webview
+
 from sidecar.core.system import system
 
 WIDTH, CENTERED_WIDTH, CENTERED_HEIGHT = 560, 760, 820
@@ -27,8 +29,6 @@ def main() -> None:
     url, position = json.loads(sys.stdin.readline())
     if system.is_root():
         os.environ["QTWEBENGINE_DISABLE_SANDBOX"] = "1"  # Chromium's sandbox refuses to start as root.
-    import webview
-
     webview.settings["ALLOW_FILE_URLS"] = False
     screen = webview.screens[0]
     x, y, width, height = frame(position, screen.width, screen.height)

@@ -13,6 +13,7 @@ import psutil
 
 from sidecar.core.api import Sidecar
 from sidecar.core.hosts.claude.inbox import Inbox
+from sidecar.frontends.hook.slash_commands import answer
 
 _NOT_TYPED_FOR_CLAUDE = ("<task-notification>", "/sidecar:")
 
@@ -49,8 +50,6 @@ def _blocked(event: dict[str, Any], reason: str) -> dict[str, Any]:
 
 
 def _command(sidecar: Sidecar, event: dict[str, Any]) -> dict[str, Any]:
-    from sidecar.frontends.hook.slash_commands import answer
-
     name = event["command_name"].removeprefix("sidecar:")
     return _blocked(event, answer(sidecar, event["session_id"], name, event.get("command_args") or ""))
 

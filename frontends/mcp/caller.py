@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.request import url2pathname
 
 from sidecar.core.api import Sidecar
 from sidecar.core.domain.checks import positive
@@ -51,8 +52,6 @@ class McpCaller:
         return 0 if asked == 0 else min(positive("seconds", asked) or most, most)
 
     def _folders(self) -> list[Path]:
-        from urllib.request import url2pathname  # It loads ssl and http, which listing the tools need not wait for.
-
         local = [root.removeprefix("file://") for root in self.roots if root.startswith("file:///")]
         places = [*map(url2pathname, local), os.environ.get("CLAUDE_PROJECT_DIR")]
         places += [] if self.is_desktop else ["."]  # Desktop starts its servers in a folder of no meaning.

@@ -60,7 +60,7 @@ async def _serve() -> None:
 
 
 def _load_handlers() -> ModuleType:
-    from sidecar.frontends.mcp import handlers
+    from sidecar.frontends.mcp import handlers  # noqa: PLC0415  # The handshake need not wait for it.
 
     Sidecar(actor="mcp").warm_up()
     return handlers

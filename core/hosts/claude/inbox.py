@@ -6,6 +6,7 @@ double a hook's time. The files only say where to look. What a conversation is o
 
 import os
 import time
+from binascii import crc32
 
 TAG = "[SIDECAR_DELIVERY]"  # Begins each message that wakes Claude.
 _NOBODY = "-"
@@ -95,8 +96,6 @@ class Inbox:
 
     def auto_review_file(self, project: str) -> str:
         """It exists while automatic review is on there."""
-        from binascii import crc32
-
         return os.path.join(self._root, "auto", f"{crc32(os.fsencode(project)):08x}.json")
 
     def may_auto_review(self, folder: str) -> bool:

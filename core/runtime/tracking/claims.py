@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from sidecar.core.domain import events as e
 from sidecar.core.domain.clock import epoch
 from sidecar.core.domain.values import Change, Rename
+from sidecar.core.hosts.claude.transcripts.activity import activity_since
 from sidecar.core.projections.run_settings import fork_of
 from sidecar.core.runtime.journal import Journal
 
@@ -86,8 +87,6 @@ class Claims:
     def _claudes_edits(self) -> dict[Path, list["ClaudeEdit"]]:
         by_file = defaultdict(list)
         if (parent := self._journal.fork.context.parent) and not self._journal.fork.isolation:
-            from sidecar.core.hosts.claude.transcripts.activity import activity_since
-
             for edit in activity_since(parent).edits:
                 by_file[edit.path.resolve()].append(edit)
         return by_file

@@ -19,7 +19,7 @@ def with_changes_recovered(store: Store, config: Config, session: Session) -> Se
     for member in (*reversed(store.descendants(session.id)), session):
         pattern = snapshot_dir(member.id, "*")
         if folders := list(pattern.parent.glob(pattern.name)):
-            from sidecar.core.runtime.tracking.recovery import recover
+            from sidecar.core.runtime.tracking.recovery import recover  # noqa: PLC0415  # It would add 60 ms to `read`.
 
             recover(store, config, member.id, folders)
             session = store.session(session.id)

@@ -4,6 +4,7 @@ import asyncio
 from pathlib import Path
 
 from sidecar.core.domain import events as e
+from sidecar.core.hosts.claude.transcripts.activity import activity_since
 from sidecar.core.projections.changes import FileFingerprints
 from sidecar.core.runtime.journal import Journal
 from sidecar.core.runtime.tracking.claims import Claims
@@ -66,8 +67,6 @@ class Observer:
         before, self._transcript_stamp = self._transcript_stamp, (stamp := _stamp(Path(parent.transcript)))
         if stamp in (before, ()) or stamp[0] == parent.end:
             return []
-        from sidecar.core.hosts.claude.transcripts.activity import activity_since
-
         counted, self._turns = self._turns, (parent.end, turns := activity_since(parent).turns)
         return [e.ParentObserved(turns=turns)] if turns and self._turns != counted else []
 

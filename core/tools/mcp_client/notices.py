@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 
+from sidecar.core.agents.agent_file import permissions_named
 from sidecar.core.agents.permissions import BUILT_IN_NAMES, fits
 from sidecar.core.domain.text import one_line
 from sidecar.core.domain.wording import Aside, Command, Message
@@ -22,8 +23,6 @@ class UnmatchedRules:
         self._tools: dict[str, list[str] | None] = dict.fromkeys(servers)  # None until the server has listed them.
         self._patterns: list[str] = []
         if journal.settings.agent.name not in BUILT_IN_NAMES:
-            from sidecar.core.agents.agent_file import permissions_named
-
             patterns = dict.fromkeys(
                 rule.pattern for rule in journal.settings.agent.rules if rule.permission == "mcp_write"
             )

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 _SQLITE_HEADER = b"SQLite format 3\0"
 _JOURNAL = re.compile(r"(-wal|-shm|-journal|\.wal)$")
 _NAMES = re.compile(r".*\.(db|sqlite3?|duckdb|mdb|accdb|realm|ibd)", re.IGNORECASE)
@@ -34,6 +36,4 @@ def _has_journal(file: Path) -> bool:
 
 
 def _open_files() -> set[str]:
-    import psutil
-
     return {file.path for process in psutil.process_iter(["open_files"]) for file in process.info["open_files"] or ()}

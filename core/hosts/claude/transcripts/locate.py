@@ -181,7 +181,7 @@ def _known_session(caller: Caller) -> tuple[str, str] | None:
         if session_id := os.environ.get("CLAUDE_CODE_SESSION_ID"):
             return session_id, "named by CLAUDE_CODE_SESSION_ID"
     if sessions:
-        import psutil
+        import psutil  # noqa: PLC0415  # It takes 4 ms to load, and many launches never get here.
 
         for ancestor in psutil.Process().parents():
             if ancestor.pid in sessions:
@@ -239,7 +239,7 @@ def _runs_sidecar(path: Path) -> bool:
 def _running_sessions() -> set[str]:
     if not (sessions := folders.open_sessions()):
         return set()
-    import psutil
+    import psutil  # noqa: PLC0415  # It takes 4 ms to load, and many launches never get here.
 
     return {session_id for pid, session_id in sessions.items() if psutil.pid_exists(pid)}
 
