@@ -39,8 +39,7 @@ class UndoSteps:
 
     def __init__(self, records: Iterable[e.Record], *, isolated: bool) -> None:
         self._steps: list[Step] = []
-        self._last_undo: _Undo = []
-        self._earlier_undos: list[_Undo] = []  # Redo reaches them one by one, once the last is put back.
+        self._undos: list[_Undo] = []  # Redo reaches them one by one, from the last. None is empty.
         self.not_kept: dict[str, e.FileNotKept] = {}
         self.left_as: dict[str, str | None] = {}  # The fingerprint of a file of which undo took only a part.
         for record in records:
@@ -63,11 +62,11 @@ class UndoSteps:
     @property
     def to_redo(self) -> list[e.ChangesUndone]:
         """The events of the last undo, in the order in which redo reverses them."""
-        return [event for event, _ in reversed(self._last_undo)]
+        return [event for event, _ in reversed(self._undos[-1])] if self._undos else []
 
     @property
     def doubtful_edits_taken(self) -> list[Edited]:
-        steps = (step for undo in (*self._earlier_undos, self._last_undo) for _, taken in undo for step in taken)
+        steps = (step for undo in self._undos for _, taken in undo for step in taken)
         return [step for step in steps if isinstance(step, Edited) and step.doubtful]
 
     def standing(self) -> list[FileHistory | Moved]:
@@ -102,10 +101,9 @@ class UndoSteps:
         self._steps = [step for step in self._steps if step not in gone]
         for back in event.renames:
             taken += self._move_back(back)
-        if self._last_undo and not event.continues:
-            self._earlier_undos.append(self._last_undo)
-            self._last_undo = []
-        self._last_undo.append((event, taken))
+        if not (self._undos and event.continues):
+            self._undos.append([])
+        self._undos[-1].append((event, taken))
 
     def _move_back(self, back: Rename) -> Sequence[Step]:
         """What stays of the later changes to those files goes with them."""
@@ -121,9 +119,9 @@ class UndoSteps:
 
     def _put_back(self, event: e.ChangesApplied) -> None:
         """What was doubtful is so again."""
-        taken = self._last_undo.pop()[1] if self._last_undo else []
-        if self._earlier_undos and not self._last_undo:
-            self._last_undo = self._earlier_undos.pop()
+        taken = self._undos[-1].pop()[1] if self._undos else []
+        if self._undos and not self._undos[-1]:
+            self._undos.pop()
         moves = {step.rename: step for step in taken if isinstance(step, Moved)}
         self._steps += [moves.get(rename, Moved(rename)) for rename in event.renames]
         edits: dict[str, list[Edited]] = {}
