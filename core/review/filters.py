@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 from sidecar.core.config.settings import Settings
@@ -20,8 +21,20 @@ def confined_filters(top: Path) -> dict[str, str]:
     commands = {name: value for name, value in filter_settings(top).items() if value and name.endswith(_COMMANDS)}
     if not commands or obstacle():
         return {}
-    sandbox = shlex.join(confining(_policy(top)))
-    return {name: _confined(sandbox, name, command) for name, command in commands.items()}
+    policy = _policy(top)
+    plain, for_lfs = shlex.join(confining(policy)), _lfs_sandbox(policy)
+    return {
+        name: _confined(for_lfs if name.startswith("filter.lfs.") else plain, name, command)
+        for name, command in commands.items()
+    }
+
+
+def _lfs_sandbox(policy: SandboxPolicy) -> str:
+    """Git LFS may write its cache, which is made only if it runs. For what the cache lacks it leaves the pointer."""
+    cache = git_places(policy.folder)[-1].resolve() / "lfs"
+    rules = policy.rules if cache.is_symlink() else policy.rules | {cache: "write"}
+    sandbox = shlex.join(confining(replace(policy, rules=rules)))
+    return f"mkdir -p {shlex.quote(str(cache))}; GIT_LFS_SKIP_DOWNLOAD_ERRORS=1 {sandbox}"
 
 
 def _confined(sandbox: str, name: str, command: str) -> str:
@@ -37,11 +50,9 @@ def _shell(script: str) -> str:
 
 
 def _policy(top: Path) -> SandboxPolicy:
-    """No network, and no write but to the cache of Git LFS."""
+    """No network, and no write that lasts."""
     policy = machine_policy(Settings(), top, temporary="fresh" if can_mount() else "write", caches="read")
     policy.network = False
     repository = real(git_places(top))
     policy.rules |= {place: "read" for place in (top, *repository) if policy.access(place) != "hidden" or place == top}
-    caches = (place / "lfs" for place in repository)
-    policy.rules |= {cache: "write" for cache in caches if cache.is_dir() and not cache.is_symlink()}
     return policy

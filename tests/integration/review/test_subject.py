@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import venv
 
 import pytest
@@ -214,7 +215,19 @@ def test_a_file_in_utf_16_is_reviewed_as_text(repository, encoding):
 
 def test_a_stray_nul_does_not_hide_a_file(repository):
     (repository / "split.js").write_text("const gap = '\0';\n")
-    assert added(repository) == {"const gap = '';"}
+    assert added(repository) == {"const gap = '␀';"}
+
+
+@pytest.mark.parametrize("before", [b"word\0", "From PowerShell\r\n".encode("utf-16")])
+def test_a_secret_after_a_nul_or_after_utf_16_is_redacted(repository, before):
+    (repository / "notes").write_bytes(before + b"ghp_" + b"a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8\n")
+    assert "[REDACTED:github-token" in sent(repository)
+
+
+def test_an_archive_of_text_files_is_binary(repository):
+    shutil.make_archive(str(repository / "backup"), "tar", repository, "first")
+    (repository / "first").write_text("changed\n")
+    assert "backup.tar (binary)" in sent(repository)
 
 
 def test_secrets_and_denied_files_are_not_sent(repository):
@@ -289,6 +302,17 @@ def test_a_filter_does_its_work_but_in_the_sandbox(repository, home):
     assert added(repository) >= {"it's $(touch escaped).txt at 100%", "QUIET"}
     assert not (repository / "escaped").exists()
     assert not (home / "escaped").exists()
+
+
+def test_git_lfs_gets_a_cache_on_first_use_and_need_not_download(repository):
+    if why := obstacle():
+        missing(why)
+    run_git(repository, "config", "filter.lfs.clean", "touch .git/lfs/object && echo $GIT_LFS_SKIP_DOWNLOAD_ERRORS")
+    (repository / "first").write_text("changed\n")
+    sent(repository)
+    assert not (repository / ".git" / "lfs").exists()
+    (repository / ".git" / "info" / "attributes").write_text("first filter=lfs\n")
+    assert added(repository) == {"1"}
 
 
 def test_a_filter_that_needs_more_rights_is_refused_with_the_remedy(repository):
