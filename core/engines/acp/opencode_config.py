@@ -32,8 +32,9 @@ _LONGEST_REPLY = 32_000
 _PLUGIN = Path(__file__).resolve().with_name("opencode_plugin.js")
 _WITH_OUR_TOOLS = {
     **{f"OPENCODE_DISABLE_{what}": "1" for what in ("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS")},
-    # Before it loads any plug-in it waits for npm, which would go on trying for minutes when offline.
+    # Before it loads any plug-in it waits for npm, which would go on trying for minutes offline or behind a firewall.
     "npm_config_fetch_retries": "0",
+    "npm_config_fetch_timeout": "10000",
 }
 
 

@@ -76,8 +76,11 @@ class CodexSession(OutsideSession):
             if home.link_all_but_instructions(stand_in := self.stand_in_home()):
                 login = await self._launch([*command, *_LOGIN_IN_FILE], environment | {"CODEX_HOME": str(stand_in)})
                 if login.ready:
-                    return login
-                await self.process.close()  # A login in the keyring is found only from the real home.
+                    with suppress(Declined):
+                        await self.process.request("config/read", {"cwd": str(self.folder)})
+                        return login
+                # A login in the keyring, or a file that the settings name by `../`, is found only from the real home.
+                await self.process.close()
             await home.check_what_is_sent(self.journal)
         return await self._launch(command, environment)
 

@@ -144,6 +144,15 @@ def test_where_its_login_needs_the_real_home_a_secret_in_the_global_instructions
     assert "AGENTS.md holds a secret" in sidecar.start(*CODEX.options, expect=3).stdout
 
 
+def test_settings_that_name_a_file_beside_the_real_home_still_load(sidecar, provider, home):
+    settings = home / ".codex" / "config.toml"
+    settings.write_text('model_instructions_file = "../prompt.md"\n' + settings.read_text())
+    for file in (home / "prompt.md", home / ".codex" / "AGENTS.md"):
+        file.write_text("Be brief.\n")
+    provider.script("Done")
+    assert "AGENTS.md by itself" in sidecar.start(*CODEX.options).stdout
+
+
 def test_a_plans_tokens_are_counted_exactly_and_no_cap_is_claimed(sidecar, provider):
     read, fold = CODEX.call("read", path="cart.py"), CODEX.call("fold", findings=["Fine."])
     provider.script(*(Reply(calls=each.calls, input_tokens=90_000, output_tokens=10) for each in (read, fold)))
