@@ -8,7 +8,7 @@ from pathlib import Path
 from sidecar.core.config.settings import Settings
 from sidecar.core.workspace.git import filter_settings
 from sidecar.core.workspace.sandbox.confinement import can_mount, confining, obstacle
-from sidecar.core.workspace.sandbox.policy import SandboxPolicy
+from sidecar.core.workspace.sandbox.policy import Access, SandboxPolicy
 from sidecar.core.workspace.sandbox.rules import git_places, machine_policy, real
 
 _COMMANDS = (".clean", ".smudge", ".process")
@@ -32,8 +32,8 @@ def confined_filters(top: Path) -> dict[str, str]:
 def _lfs_sandbox(policy: SandboxPolicy) -> str:
     """Git LFS may write its cache, which is made only if it runs. For what the cache lacks it leaves the pointer."""
     cache = git_places(policy.folder)[-1].resolve() / "lfs"
-    rules = policy.rules if cache.is_symlink() else policy.rules | {cache: "write"}
-    sandbox = shlex.join(confining(replace(policy, rules=rules)))
+    writable: dict[Path, Access] = {} if cache.is_symlink() else {cache: "write"}
+    sandbox = shlex.join(confining(replace(policy, rules=policy.rules | writable)))
     return f"mkdir -p {shlex.quote(str(cache))}; GIT_LFS_SKIP_DOWNLOAD_ERRORS=1 {sandbox}"
 
 
