@@ -98,11 +98,11 @@ def dry_run_of(store: Store, config: Config, plan: Plan) -> DryRun:
 
 def _offered_tools(store: Store, config: Config, fork: Forked, route: Route, redact: Redactor) -> list[dict[str, Any]]:
     """From a run that never begins, so nothing is stored."""
-    journal = Journal(store, [Record("", 1, now(), "cli", fork)], lambda: config, redact, Executor())
+    journal = Journal(store, [Record("", 1, now(), "cli", fork)], redact, Executor())
     folder = WorkingFolder(journal.id, fork)
     approvals = Approvals(journal, folder)
-    tools = own_tools(journal, approvals, folder, None, AsyncExitStack())
+    tools = own_tools(journal, approvals, folder, lambda: config, None, AsyncExitStack())
     tools += web_search_tools(approvals, lambda: route, None) if fork.engine == BUILTIN else []
-    tools += review_tools(journal, AsyncExitStack()) if fork.is_review else []
+    tools += review_tools(journal, lambda: config, AsyncExitStack()) if fork.is_review else []
     offered = Toolbox(journal, folder, tools).offered
     return [{"name": tool.name, "description": tool.description, "parameters": tool.schema} for tool in offered]

@@ -8,6 +8,7 @@ from pathlib import Path
 from sidecar.core.agents.instructions import may_write
 from sidecar.core.config.engine_programs import CODEX, GEMINI, OPENCODE, is_known
 from sidecar.core.config.settings import Settings
+from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.engines.base import EngineFailed
 from sidecar.core.engines.outside.engine import OutsideEngine
 from sidecar.core.engines.outside.our_tools_turn import OurToolsTurn
@@ -28,6 +29,7 @@ async def outside_engine(
     journal: Journal,
     approvals: Approvals,
     folder: WorkingFolder,
+    read_config: ReadConfig,
     live: LiveWriter,
     toolbox: Toolbox | None,
     cleanup: AsyncExitStack,
@@ -40,19 +42,23 @@ async def outside_engine(
         await _prepare_for_own_tools(name, journal)
         await folder.ready()  # It starts there.
         new_turn = partial(OwnToolsTurn, live=live, approvals=approvals, tracker=tracker_for(journal, folder, cleanup))
-    session_class = _session_class(journal.read_config().settings, name)
-    engine = OutsideEngine(journal, lambda route: session_class(journal, route, toolbox, folder.path), new_turn)
+    session_class = _session_class(read_config().settings, name)
+    engine = OutsideEngine(
+        journal, read_config, lambda route: session_class(journal, read_config, route, toolbox, folder.path), new_turn
+    )
     cleanup.push_async_callback(engine.close)
     return engine
 
 
 async def _prepare_for_own_tools(name: str, journal: Journal) -> None:
-    if journal.fork.is_throwaway and journal.fork.sandbox and may_write(journal.settings.agent):
+    if journal.fork.is_throwaway and journal.fork.sandbox and may_write(journal.run.agent):
         raise EngineFailed(f"This session's commands must run in the sandbox, and those of {name} would not.")
     await journal.notice(f"{name} used its own tools, which run outside Sidecar's sandbox and redaction.", in_fold=True)
 
 
-def _session_class(settings: Settings, name: str) -> Callable[[Journal, Route, Toolbox | None, Path], OutsideSession]:
+def _session_class(
+    settings: Settings, name: str
+) -> Callable[[Journal, ReadConfig, Route, Toolbox | None, Path], OutsideSession]:
     """Each is loaded only when it is used: the ACP agents' MCP server alone takes half a second."""
     if name.lower() == CODEX and is_known(settings, name):
         from sidecar.core.engines.codex.session import CodexSession  # noqa: PLC0415  # Only this engine needs it.

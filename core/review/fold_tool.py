@@ -7,6 +7,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.context.limits import clip
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import ToolFailed
@@ -54,18 +55,18 @@ class GivenReview(Arguments):
     findings: list[GivenFinding] = Field(max_length=MOST_FINDINGS, description="Every fault. Empty if there is none")
 
 
-def review_tools(journal: Journal, cleanup: AsyncExitStack) -> list[Tool]:
+def review_tools(journal: Journal, read_config: ReadConfig, cleanup: AsyncExitStack) -> list[Tool]:
     """They take the place of the usual tools of the same names."""
-    return [tool("fold", _DESCRIPTION, GivenReview, _Fold(journal, cleanup).run, permission=None)]
+    return [tool("fold", _DESCRIPTION, GivenReview, _Fold(journal, read_config, cleanup).run, permission=None)]
 
 
 class _Fold:
-    def __init__(self, journal: Journal, cleanup: AsyncExitStack) -> None:
-        self._journal, self._cleanup = journal, cleanup
+    def __init__(self, journal: Journal, read_config: ReadConfig, cleanup: AsyncExitStack) -> None:
+        self._journal, self._read_config, self._cleanup = journal, read_config, cleanup
 
     @cached_property
     def _grader(self) -> Grader:
-        return Grader(self._journal, self._cleanup)
+        return Grader(self._journal, self._read_config, self._cleanup)
 
     async def run(self, call: ToolCall, given: GivenReview) -> str:
         journal = self._journal

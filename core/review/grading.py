@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.review import FixEdit, FixError, GradedFinding, Obstacle, ProofRun, ReportedFinding, RunTarget
@@ -27,11 +28,11 @@ def needs_correcting(finding: GradedFinding) -> bool:
 
 
 class Grader:
-    def __init__(self, journal: Journal, cleanup: AsyncExitStack) -> None:
+    def __init__(self, journal: Journal, read_config: ReadConfig, cleanup: AsyncExitStack) -> None:
         assert journal.fork.review
         self._journal, self._subject = journal, journal.fork.review
         self.code = reviewed_code(journal)
-        self._cleanup = cleanup
+        self._read_config, self._cleanup = read_config, cleanup
         self._copy: Copy | None = None
         self._runs: dict[tuple[str, RunTarget, tuple[tuple[str, bytes], ...]], ProofRun] = {}
 
@@ -125,19 +126,19 @@ class Grader:
         proof = finding.proof or ""
         if (key := (proof, target, tuple(files.items()))) not in self._runs:
             journal, code = self._journal, await self._reviewed_copy()
-            seconds = min(PROOF_SECONDS, (journal.settings.timeout_minutes or PROOF_SECONDS) * 60 / 4)
+            seconds = min(PROOF_SECONDS, (journal.run.timeout_minutes or PROOF_SECONDS) * 60 / 4)
             self._runs[key] = await run_proof(
-                journal.read_config().settings, code, journal.id, proof, target, files, seconds, journal.redact
+                self._read_config().settings, code, journal.id, proof, target, files, seconds, journal.redact
             )
             await self._journal.log(e.ProofRan(title=finding.title, proof=proof, run=self._runs[key]))
         return self._runs[key]
 
     def _request(self) -> str:
         """What the reviewer was told of the user's wishes, the project's rules among them."""
-        fork, store = self._journal.fork, self._journal.store
-        background = [store.blob(part.blob).decode() for part in fork.context.parts if part.media_type == "text/plain"]
-        return "\n".join([*background, fork.briefing, store.blob(self._journal.settings.instructions).decode()])
+        fork, blob = self._journal.fork, self._journal.blob
+        background = [blob(part.blob).decode() for part in fork.context.parts if part.media_type == "text/plain"]
+        return "\n".join([*background, fork.briefing, blob(self._journal.run.instructions).decode()])
 
     def _plan(self) -> str:
         is_plan = self._subject.kind == "plan"
-        return self._journal.store.blob(self._subject.parts[0].text.blob).decode() if is_plan else ""
+        return self._journal.blob(self._subject.parts[0].text.blob).decode() if is_plan else ""

@@ -22,7 +22,7 @@ class Approvals:
 
     @property
     def agent(self) -> Agent:
-        return self._journal.settings.agent
+        return self._journal.run.agent
 
     @cached_property
     def _dependencies(self) -> list[Path]:
@@ -49,19 +49,19 @@ class Approvals:
         if self._folder.only_reads and permission in WRITING:
             raise ToolRefused(self._folder.only_reads)
         if action != "deny" and (restriction := self._claudes_restriction(permission, subject)):
-            if restriction.action == "deny" or self._journal.settings.mode == "headless":
+            if restriction.action == "deny" or self._journal.run.mode == "headless":
                 how = "forbids this" if restriction.action == "deny" else "asks first, and nobody can be asked headless"
                 raise ToolRefused(f"Claude's rule {restriction.rule}, in permissions.{restriction.action}, {how}.")
             action = "ask"
         granted = action == "ask" and scope_of(permission, self._journal.redact(subject)) in pending.allowed
         if (action == "allow" or granted) and not always_ask:
             return
-        if permission == "outside" and (action == "deny" or self._journal.settings.mode == "headless"):
+        if permission == "outside" and (action == "deny" or self._journal.run.mode == "headless"):
             way_on = " Scratch files go in $TMPDIR." if offers(agent, "edit") else ""
             raise ToolRefused(f"{subject} is outside the project, {self.guard.project}.{way_on}")
         if action == "deny":
             raise ToolRefused(f"The {agent.name} agent is not allowed this ({permission}: {subject}).")
-        if self._journal.settings.mode == "headless":
+        if self._journal.run.mode == "headless":
             raise ToolRefused(f"This needs approval ({permission}: {subject}), and nobody can be asked headless.")
         question = e.ApprovalAsked(call_id=call_id, permission=permission, subject=subject, diff=diff)
         (asked,) = await self._journal.log(question)

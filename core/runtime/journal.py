@@ -8,7 +8,6 @@ from concurrent.futures import Executor
 from contextlib import suppress
 from typing import TypeVar
 
-from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.domain import events as e
 from sidecar.core.domain.session import Session
 from sidecar.core.domain.values import Parent
@@ -30,12 +29,9 @@ P = TypeVar("P", bound=Projection)
 
 
 class Journal:
-    def __init__(
-        self, store: Store, records: list[e.Record], read_config: ReadConfig, redact: Redactor, thread: Executor
-    ) -> None:
+    def __init__(self, store: Store, records: list[e.Record], redact: Redactor, thread: Executor) -> None:
         """`thread` is a single one, so that appends keep their order even when whoever asked has been cancelled."""
         self.store, self.id, self.redact, self._thread = store, records[0].session_id, redact, thread
-        self.read_config = read_config  # The user's settings and keys, which may be corrected as the session runs.
         self.records: list[e.Record] = []
         self.session = Session(self.id)
         self._projections: list[Projection] = []
@@ -43,7 +39,7 @@ class Journal:
         self.conversation = self.watch(Conversation())
         self.pending = self.watch(PendingRequests())
         self.fork = fork_of(records)
-        self.settings: e.RunStarted = self.fork  # Those of the latest run.
+        self.run: e.RunStarted = self.fork  # The event that began the latest run.
         self._take(records)
 
     @property
@@ -52,8 +48,11 @@ class Journal:
 
     @property
     def seconds_left(self) -> float:
-        minutes = self.settings.timeout_minutes
+        minutes = self.run.timeout_minutes
         return minutes * 60 - self.session.elapsed_seconds(time.time()) if minutes else math.inf
+
+    def blob(self, name: str) -> bytes:
+        return self.store.blob(name)
 
     def watch(self, projection: P) -> P:
         """Feed a projection every record, past and to come."""
@@ -110,7 +109,7 @@ class Journal:
             if record.seq > self.session.seq:
                 self.records.append(record)
                 if isinstance(record.event, e.RunStarted):
-                    self.settings = record.event
+                    self.run = record.event
                 advance(self.session, record)
                 for projection in self._projections:
                     projection.apply(record)

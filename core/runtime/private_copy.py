@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from sidecar.core.agents.in_copy import why_verify_only_reads
 from sidecar.core.agents.instructions import may_write
+from sidecar.core.config.settings import Settings
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.wording import Message
@@ -34,7 +35,11 @@ from sidecar.core.workspace.files.state import Move, files_lock, put_state
 
 
 async def provide_copy(
-    journal: Journal, folder: WorkingFolder, cleanup: AsyncExitStack, prepare: Callable[[Copy], None] | None = None
+    journal: Journal,
+    folder: WorkingFolder,
+    settings: Settings,
+    cleanup: AsyncExitStack,
+    prepare: Callable[[Copy], None] | None = None,
 ) -> None:
     """Start making the copy, unless it is there. Tools wait for it with `folder.ready`.
 
@@ -46,8 +51,8 @@ async def provide_copy(
         try:
             if (
                 is_throwaway
-                and not (prepare and not may_write(journal.settings.agent))
-                and (why := why_verify_only_reads(journal.read_config().settings, journal.fork))
+                and not (prepare and not may_write(journal.run.agent))
+                and (why := why_verify_only_reads(settings, journal.fork))
             ):
                 raise CannotCopy(why)
             work_in(copy := await in_thread(partial(_found_or_made, journal.store, journal.fork, prepare)))
@@ -69,7 +74,7 @@ async def provide_copy(
     folder.copying = task = asyncio.create_task(provide())
     cleanup.push_async_callback(stop)
     # A resumed session compares the files with its log before it asks.
-    if not is_throwaway and journal.settings is not journal.fork:
+    if not is_throwaway and journal.run is not journal.fork:
         await folder.ready()
 
 

@@ -39,7 +39,7 @@ class FileChanger:
         if len({place.path for place in places.values()}) < len(places):
             raise ToolFailed("Two of these paths are the same file. Name each file in one way.")
         for place in places.values():
-            if place.protected and journal.settings.mode == "headless":
+            if place.protected and journal.run.mode == "headless":
                 raise ToolRefused(f"{place.name} makes agents run commands, so it cannot be written headless.")
 
         def prepare() -> dict[str, Move]:
@@ -77,7 +77,7 @@ class FileChanger:
         return "\n".join(filter(None, lines))
 
     async def _permit(self, call_id: str, place: Place, move: Move) -> None:
-        is_headless = self._journal.settings.mode == "headless"
+        is_headless = self._journal.run.mode == "headless"
         is_read_only = bool(move.before and not (move.before.mode or 0) & stat.S_IWUSR)
         if is_read_only and is_headless:
             raise ToolRefused(f"{place.name} is marked read-only, and nobody can be asked headless. Leave it as it is.")

@@ -26,7 +26,7 @@ def fold_tools(journal: Journal) -> list[Tool]:
         report = Report(**{name: getattr(given, name) for name in Report.model_fields})
         stance = Stance(answer=given.answer, choice=given.choice) if isinstance(given, MemberReport) else None
         stance = stance if stance and (stance.answer or stance.choice) else None
-        if journal.settings.mode == "interactive" and journal.fork.role != "subagent" and not journal.pending.fold:
+        if journal.run.mode == "interactive" and journal.fork.role != "subagent" and not journal.pending.fold:
             raise ToolRefused("The user folds when ready. Give your answer as a reply.")
         if not (report.findings or report.recommendations or report.code_changes or stance):
             raise ToolFailed("The report is empty. Give `findings`, as a list of strings.")

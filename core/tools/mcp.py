@@ -4,6 +4,7 @@ import time
 from contextlib import AsyncExitStack
 
 from sidecar.core.agents.permissions import BUILT_IN_NAMES
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain import events as e
 from sidecar.core.hosts.claude.inherited_servers import Withheld, find_servers
 from sidecar.core.runtime.approvals import Approvals
@@ -15,20 +16,20 @@ PATIENCE_SECONDS = 1.8  # With the work around it, servers hold up the first req
 
 
 async def mcp_tools(
-    journal: Journal, approvals: Approvals, folder: WorkingFolder, cleanup: AsyncExitStack
+    journal: Journal, approvals: Approvals, folder: WorkingFolder, config: Config, cleanup: AsyncExitStack
 ) -> list[Tool]:
     deadline = time.monotonic() + PATIENCE_SECONDS
-    servers, notices = find_servers(journal.read_config().settings, journal.id, journal.fork)
+    servers, notices = find_servers(config.settings, journal.id, journal.fork)
     for notice in notices:
         await journal.notice(notice, in_fold=isinstance(notice, Withheld))
-        if isinstance(notice, Withheld) and journal.settings is journal.fork:
+        if isinstance(notice, Withheld) and journal.run is journal.fork:
             await journal.log(e.MessageSent(text=notice, kind="note"))
     if not servers:
-        if journal.settings.agent.name not in BUILT_IN_NAMES:
+        if journal.run.agent.name not in BUILT_IN_NAMES:
             from sidecar.core.tools.mcp_client.notices import UnmatchedRules  # noqa: PLC0415  # It takes 7 ms to load.
 
             await UnmatchedRules(journal, ()).report()
         return []
     from sidecar.core.tools.mcp_client.offer import offer_tools  # noqa: PLC0415  # It takes 260 ms to load.
 
-    return await offer_tools(journal, approvals, folder.ready, cleanup, servers, deadline)
+    return await offer_tools(journal, approvals, config, folder.ready, cleanup, servers, deadline)

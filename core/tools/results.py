@@ -58,4 +58,4 @@ def read_kept_output(journal: Journal, call: ToolCall) -> str | None:
     if (name := kept.get(path.removeprefix(_KEPT))) is None:
         raise ToolFailed(f"No earlier result is called {path}.")
     offset, limit = int(call.arguments.get("offset") or 1), int(call.arguments.get("limit") or PAGE_LINES)
-    return page(journal.store.blob(name), offset, limit, journal.redact)
+    return page(journal.blob(name), offset, limit, journal.redact)

@@ -12,6 +12,7 @@ from pydantic import Field
 
 from sidecar.core.agents.command_line import commands_in
 from sidecar.core.agents.permissions import decide
+from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.domain.errors import ToolFailed, ToolRefused
 from sidecar.core.domain.values import ToolCall
 from sidecar.core.redaction.redactor import has_placeholder
@@ -44,15 +45,17 @@ class Bash(Arguments):
     cwd: str = Field("", description="A folder to run it in")
 
 
-def shell_tools(journal: Journal, approvals: Approvals, workdir: WorkingFolder, cleanup: AsyncExitStack) -> list[Tool]:
+def shell_tools(
+    journal: Journal, approvals: Approvals, workdir: WorkingFolder, read_config: ReadConfig, cleanup: AsyncExitStack
+) -> list[Tool]:
     @cache
     def terminal() -> "Terminal":
         # It takes 5 ms to load, which the first request need not wait for.
         from sidecar.core.tools.terminal import CopyTerminal, ProjectTerminal  # noqa: PLC0415
 
         if journal.fork.isolation:
-            return CopyTerminal(journal, workdir, cleanup)
-        return ProjectTerminal(journal, workdir, cleanup)
+            return CopyTerminal(journal, workdir, read_config, cleanup)
+        return ProjectTerminal(journal, workdir, read_config, cleanup)
 
     async def bash(call: ToolCall, arguments: Bash) -> Output:
         if not arguments.command.strip() or "\0" in arguments.command:

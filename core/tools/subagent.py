@@ -29,13 +29,17 @@ class Subagents(Protocol):
     async def run_subagent(self, child_id: str, agent: Agent, prompt: str) -> None:
         """Start it and wait for its end. If this is cancelled, it is aborted."""
 
+    def fold_of(self, child_id: str) -> str | None: ...
+
+    def is_complete(self, child_id: str) -> bool: ...
+
 
 def subagent_tools(journal: Journal, approvals: Approvals, subagents: Subagents | None) -> list[Tool]:
     async def delegate(call: ToolCall, arguments: Subagent) -> Output:
         assert subagents  # Only a dry run has none, and it calls no tool.
         if not arguments.prompt.strip():
             raise ToolFailed("The prompt is empty. Say what the subagent should do.")
-        agent, caller, store = find_agent(arguments.agent, approvals.guard.root), journal.settings.agent, journal.store
+        agent, caller = find_agent(arguments.agent, approvals.guard.root), journal.run.agent
         if exceeds(agent, caller):
             raise ToolRefused(f"The {agent.name} agent has more rights than the {caller.name} agent. Use explore.")
         await approvals.permit(call.id, "subagent", agent.name)
@@ -45,9 +49,9 @@ def subagent_tools(journal: Journal, approvals: Approvals, subagents: Subagents 
         except Refused as error:
             raise ToolRefused(str(error)) from error
         except asyncio.CancelledError:
-            await log_result(journal, call, "interrupted", Output(store.fold(child_id) or "It never started."))
+            await log_result(journal, call, "interrupted", Output(subagents.fold_of(child_id) or "It never started."))
             raise
-        return Output(store.fold(child_id) or "", failed=store.session(child_id).status != "complete")
+        return Output(subagents.fold_of(child_id) or "", failed=not subagents.is_complete(child_id))
 
     if journal.fork.role == "checker":
         return []

@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack, closing, suppress
 from pathlib import Path
 
 from sidecar.core.config.settings import Settings
+from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.domain.text import one_line
 from sidecar.core.runtime.copy_changes import CopyTracker
 from sidecar.core.runtime.journal import Journal
@@ -46,11 +47,14 @@ _GIT_IS_READ_ONLY = (
 class Terminal(ABC):
     """Commands, one after another. A subclass says where they run."""
 
-    def __init__(self, journal: Journal, folder: WorkingFolder, cleanup: AsyncExitStack) -> None:
+    def __init__(
+        self, journal: Journal, folder: WorkingFolder, read_config: ReadConfig, cleanup: AsyncExitStack
+    ) -> None:
         self._journal, self._folder, self._guard = journal, folder, folder.guard
+        self._read_config = read_config
         self._unconfined = sandbox_notice(journal.fork.sandbox)
         self._shells: list[Shell] = []  # The last takes commands; the others still have background processes.
-        self._withheld = WithheldVariables(journal)
+        self._withheld = WithheldVariables(journal, self._settings)
         self._identity: object = None
         self._told: set[str] = set()
         cleanup.push_async_callback(self._close)
@@ -61,7 +65,7 @@ class Terminal(ABC):
 
     @property
     def _settings(self) -> Settings:
-        return self._journal.read_config().settings
+        return self._read_config().settings
 
     @property
     def _has_background(self) -> bool:
@@ -123,9 +127,11 @@ class Terminal(ABC):
 
 
 class ProjectTerminal(Terminal):
-    def __init__(self, journal: Journal, folder: WorkingFolder, cleanup: AsyncExitStack) -> None:
+    def __init__(
+        self, journal: Journal, folder: WorkingFolder, read_config: ReadConfig, cleanup: AsyncExitStack
+    ) -> None:
         self._tracker = Tracker(journal, folder, cleanup)
-        super().__init__(journal, folder, cleanup)
+        super().__init__(journal, folder, read_config, cleanup)
         self._sandbox = None if self._unconfined else ProjectSandbox(folder.path, folder.guard.permissions)
 
     def prepare(self) -> None:
@@ -172,8 +178,10 @@ class ProjectTerminal(Terminal):
 
 
 class CopyTerminal(Terminal):
-    def __init__(self, journal: Journal, folder: WorkingFolder, cleanup: AsyncExitStack) -> None:
-        super().__init__(journal, folder, cleanup)
+    def __init__(
+        self, journal: Journal, folder: WorkingFolder, read_config: ReadConfig, cleanup: AsyncExitStack
+    ) -> None:
+        super().__init__(journal, folder, read_config, cleanup)
         self._tracker = CopyTracker(journal, folder.guard)
 
     async def _run(self, call_id: str, command: str, seconds: float) -> tuple[CommandResult, list[str]]:

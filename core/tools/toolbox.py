@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack
 from itertools import groupby
 
 from sidecar.core.agents.permissions import offers
+from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused, ToolFailed, ToolRefused
 from sidecar.core.domain.values import Outcome, ToolCall
@@ -34,15 +35,20 @@ logger = logging.getLogger("sidecar.tools")
 
 
 def own_tools(
-    journal: Journal, approvals: Approvals, folder: WorkingFolder, subagents: Subagents | None, cleanup: AsyncExitStack
+    journal: Journal,
+    approvals: Approvals,
+    folder: WorkingFolder,
+    read_config: ReadConfig,
+    subagents: Subagents | None,
+    cleanup: AsyncExitStack,
 ) -> list[Tool]:
     return [
         *read_tools(journal, approvals),
-        *edit_tools(FileChanger(journal, approvals), journal.redact, journal.settings.model),
+        *edit_tools(FileChanger(journal, approvals), journal.redact, journal.run.model),
         *search_tools(approvals, journal.redact),
-        *git_tools(approvals, journal.read_config),
+        *git_tools(approvals, read_config),
         *recall_tools(journal, approvals),
-        *shell_tools(journal, approvals, folder, cleanup),
+        *shell_tools(journal, approvals, folder, read_config, cleanup),
         *fetch_tools(approvals),
         *fold_tools(journal),
         *subagent_tools(journal, approvals, subagents),
@@ -53,12 +59,13 @@ async def open_toolbox(
     journal: Journal,
     approvals: Approvals,
     folder: WorkingFolder,
+    read_config: ReadConfig,
     subagents: Subagents,
     cleanup: AsyncExitStack,
     replacing: Sequence[Tool] = (),
 ) -> "Toolbox":
-    tools = own_tools(journal, approvals, folder, subagents, cleanup)
-    tools += await mcp_tools(journal, approvals, folder, cleanup)
+    tools = own_tools(journal, approvals, folder, read_config, subagents, cleanup)
+    tools += await mcp_tools(journal, approvals, folder, read_config(), cleanup)
     toolbox = Toolbox(journal, folder, [*tools, *replacing])
     for prepare in filter(None, (tool.prepare for tool in toolbox.offered)):
         cleanup.callback(asyncio.get_running_loop().call_later(PREPARE_AFTER_SECONDS, prepare).cancel)
@@ -82,7 +89,7 @@ class Toolbox:
             self._permitted.append(tool)
 
     def _is_permitted(self, tool: Tool) -> bool:
-        return not tool.permission or offers(self._journal.settings.agent, tool.permission)
+        return not tool.permission or offers(self._journal.run.agent, tool.permission)
 
     async def run_calls(self, calls: Sequence[ToolCall], *, summing_up: bool) -> None:
         """In order, with the fold last, and neighbours that only read side by side."""
@@ -125,7 +132,7 @@ class Toolbox:
         if tool is None or not tool.available():
             raise ToolFailed(f"There is no tool {call.name}. The tools are: {', '.join(t.name for t in self.offered)}.")
         if tool not in self.offered:
-            raise ToolRefused(f"The {self._journal.settings.agent.name} agent cannot use {call.name}.")
+            raise ToolRefused(f"The {self._journal.run.agent.name} agent cannot use {call.name}.")
         if summing_up and call.name != "fold":
             raise ToolRefused("The work is over. Call `fold`, or reply with your report.")
         if call.unparsed is not None:

@@ -2,14 +2,14 @@
 
 import re
 
+from sidecar.core.config.settings import Settings
 from sidecar.core.runtime.journal import Journal
 from sidecar.core.workspace.environment import clean_environment, withheld_names
 
 
 class WithheldVariables:
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self, journal: Journal, settings: Settings) -> None:
         self._journal = journal
-        settings = journal.read_config().settings
         self._untold, self._of_models = withheld_names(settings, clean_environment(settings, journal.redact))
 
     async def remarks(self, command: str, output: str) -> list[str]:

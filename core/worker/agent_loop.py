@@ -41,15 +41,15 @@ class AgentLoop:
     ) -> None:
         self._worker, self._journal, self._children, self._observer = worker, journal, children, observer
         self._pending, self._open_engine = journal.pending, open_engine
-        self._attended = journal.settings.mode == "interactive" and journal is worker.root
+        self._attended = journal.run.mode == "interactive" and journal is worker.root
         self._checker = ReplyChecker(journal, nudges=not self._attended)
         self._engine: Engine | None = None
-        self._rules = NearbyRules(journal)
+        self._rules = NearbyRules(journal, worker.read_config)
         self._warning = LimitWarning(journal.seconds_left, worker.root.session.max_cost)
         self._stops_heard = self._pending.last_stop
 
     async def run(self) -> Ending:
-        minutes = self._journal.settings.timeout_minutes
+        minutes = self._journal.run.timeout_minutes
         if minutes is None:
             return await self._run_steps()
         with suppress(TimeoutError):
@@ -62,7 +62,7 @@ class AgentLoop:
         return limit_reached(f"time limit of {minutes:g} minutes", Option("timeout"))
 
     async def _run_steps(self) -> Ending:
-        if isinstance(self._journal.settings, e.Resumed):
+        if isinstance(self._journal.run, e.Resumed):
             await self._tell_what_changed_since_the_last_run()
             if self._attended:
                 await self._pause("turn")
@@ -212,7 +212,7 @@ class AgentLoop:
         gap = duration(time.time() - epoch(last_alive.at))
         words = [
             f"This session ended ({ended.event.status}) and is now resumed, {gap} later.",
-            f"Today is {today()}. {limits_text(self._journal.settings)}",
+            f"Today is {today()}. {limits_text(self._journal.run)}",
             "Anything that you left running has stopped.",
         ]
         if changed := self._observer.changed_meanwhile():

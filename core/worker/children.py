@@ -32,14 +32,14 @@ class Children:
 
     async def start(self, child_id: str | None = None, *, tells_parent: bool = False, **own: Any) -> str:
         """Start a child that is like this session in all but `own`."""
-        chosen, config = child_id or new_session_id(), self._journal.read_config()
+        chosen, config = child_id or new_session_id(), self._worker.read_config()
         await self._launch(
             chosen, lambda writer: fork_child(config, writer, chosen, self._journal.redact, **own), tells_parent
         )
         return chosen
 
     async def run_subagent(self, child_id: str, agent: Agent, prompt: str) -> None:
-        journal, config = self._journal, self._journal.read_config()
+        journal, config = self._journal, self._worker.read_config()
         require_room_for_subagent(journal.store, journal.id)
         try:
             await self.start(
@@ -55,6 +55,12 @@ class Children:
         except asyncio.CancelledError:
             await self.abort("Its parent was stopped.", child_id)
             raise
+
+    def fold_of(self, child_id: str) -> str | None:
+        return self._worker.store.fold(child_id)
+
+    def is_complete(self, child_id: str) -> bool:
+        return self._worker.store.session(child_id).status == "complete"
 
     async def resume(self, child_id: str, *events: e.Event) -> None:
         await self._launch(child_id, lambda writer: writer.other(child_id).append(*events), False)
@@ -110,7 +116,7 @@ class Children:
         while True:
             await self._journal.until(lambda: requests)
             asked = next(iter(requests.values()))
-            agent, parent = asked.agent, self._journal.settings
+            agent, parent = asked.agent, self._journal.run
             if parent.mode == "interactive" and not exceeds(agent, parent.agent):  # So that a chat's child asks too.
                 agent = agent.model_copy(update={"ceiling": parent.agent})
             try:

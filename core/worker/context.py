@@ -23,13 +23,13 @@ class WorkerContext:
         run: Callable[["WorkerContext", Journal], Coroutine[Any, Any, None]],
     ) -> None:
         self.store, self.redact, self._run = store, redact, run
-        self._read_config = read_config
+        self.read_config = read_config  # The user's settings and keys, which may be corrected as a session runs.
         self._thread = ThreadPoolExecutor(1, "store")
         self._spending: list[Spending] = []
         self.root = self.open(root_id)
 
     def open(self, session_id: str) -> Journal:
-        journal = Journal(self.store, self.store.records(session_id), self._read_config, self.redact, self._thread)
+        journal = Journal(self.store, self.store.records(session_id), self.redact, self._thread)
         self._spending.append(journal.watch(Spending()))
         return journal
 

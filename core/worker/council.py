@@ -37,7 +37,7 @@ async def run_council(worker: WorkerContext, journal: Journal, children: Childre
     checkers = [member for member in council.members.values() if member.has_reported and authors - {member.id}]
     checking = journal.fork.cross_check and not journal.pending.fold
     if checking and not worker.over_cap:
-        task = await _task_for_checkers(journal, council)
+        task = await _task_for_checkers(worker.read_config(), journal, council)
         for member in checkers:
             if not member.has_checked:
                 await _start_checker(journal, children, council, member, task)
@@ -48,7 +48,7 @@ async def run_council(worker: WorkerContext, journal: Journal, children: Childre
     if worker.over_cap and not all(ended and ended.status == "complete" for ended in [*runs, *checks]):
         return cap_reached(journal.session.max_cost)
     if not (journal.pending.fold or worker.over_cap or journal.conversation.undelivered):
-        await start_synthesis(journal, children, council, _task(journal))
+        await start_synthesis(worker.read_config(), journal, children, council, _task(journal))
         await wait_for_children(journal, children, None)
     statuses = {ended.status for ended in runs if ended}
     if "complete" in statuses:
@@ -92,8 +92,8 @@ async def _deliver(journal: Journal, children: Children, members: Collection[Mem
 
 def limits_of(journal: Journal) -> dict[str, Any]:
     return {
-        "timeout_minutes": journal.settings.timeout_minutes,
-        "max_cost": journal.settings.max_cost,
+        "timeout_minutes": journal.run.timeout_minutes,
+        "max_cost": journal.run.max_cost,
         "pid": os.getpid(),
     }
 
@@ -130,10 +130,10 @@ async def _start_checker(journal: Journal, children: Children, council: Council,
         checks_for=member.id,
         findings_to_check=len(lines),
         model=member.model,
-        agent=read_only(journal.settings.agent),
+        agent=read_only(journal.run.agent),
         briefing=prompt("cross_check", briefing=task, findings="\n".join(lines)),
         context=Context(parent=journal.parent),
-        timeout_minutes=journal.settings.timeout_minutes,
+        timeout_minutes=journal.run.timeout_minutes,
     )
 
 
@@ -143,8 +143,8 @@ def _task(journal: Journal) -> str:
     return "\n\n".join([journal.fork.briefing, *added])
 
 
-async def _task_for_checkers(journal: Journal, council: Council) -> str:
-    work = await asyncio.to_thread(_work_in_copies, journal.store, journal.read_config(), council)
+async def _task_for_checkers(config: Config, journal: Journal, council: Council) -> str:
+    work = await asyncio.to_thread(_work_in_copies, journal.store, config, council)
     return "\n\n".join([_task(journal), *work])
 
 

@@ -3,6 +3,7 @@
 from contextlib import AsyncExitStack
 
 from sidecar.core.config.engine_programs import BUILTIN, has_own_tools
+from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.domain.events import ModelReplied
 from sidecar.core.engines.base import Engine
 from sidecar.core.engines.builtin.engine import BuiltinEngine
@@ -18,16 +19,25 @@ from sidecar.core.tools.toolbox import Toolbox, open_toolbox
 from sidecar.core.tools.web_search import web_search_tools
 
 
-async def open_engine(journal: Journal, folder: WorkingFolder, subagents: Subagents, cleanup: AsyncExitStack) -> Engine:
-    return _EngineOfTheModel(journal, folder, subagents, cleanup)
+async def open_engine(
+    journal: Journal, folder: WorkingFolder, read_config: ReadConfig, subagents: Subagents, cleanup: AsyncExitStack
+) -> Engine:
+    return _EngineOfTheModel(journal, folder, read_config, subagents, cleanup)
 
 
 class _EngineOfTheModel:
     """A switch of model can be a switch of engine, as from Codex to a model on a key. The toolbox stays."""
 
-    def __init__(self, journal: Journal, folder: WorkingFolder, subagents: Subagents, cleanup: AsyncExitStack) -> None:
+    def __init__(
+        self,
+        journal: Journal,
+        folder: WorkingFolder,
+        read_config: ReadConfig,
+        subagents: Subagents,
+        cleanup: AsyncExitStack,
+    ) -> None:
         self._journal, self._folder, self._subagents, self._cleanup = journal, folder, subagents, cleanup
-        self._approvals = Approvals(journal, folder)
+        self._approvals, self._read_config = Approvals(journal, folder), read_config
         self._live = LiveWriter(journal.id)
         cleanup.callback(self._live.close)
         self._toolbox: Toolbox | None = None
@@ -37,7 +47,7 @@ class _EngineOfTheModel:
 
     async def step(self, *, summing_up: bool) -> ModelReplied | None:
         while (model := self._journal.session.model) != self._model:
-            name = engine_for(self._journal.read_config().settings, model, self._journal.fork.engine)
+            name = engine_for(self._read_config().settings, model, self._journal.fork.engine)
             if name != self._name:
                 self._name = self._model = ""
                 await self._engine_cleanup.aclose()
@@ -50,10 +60,10 @@ class _EngineOfTheModel:
 
     async def _open(self, name: str) -> Engine:
         journal = self._journal
-        toolbox = None if has_own_tools(journal.read_config().settings, name) else await self._open_toolbox()
+        toolbox = None if has_own_tools(self._read_config().settings, name) else await self._open_toolbox()
         cleanup = self._engine_cleanup = await self._cleanup.enter_async_context(AsyncExitStack())
         if toolbox and name == BUILTIN:
-            engine = BuiltinEngine(journal, self._live, cleanup, toolbox)
+            engine = BuiltinEngine(journal, self._read_config, self._live, cleanup, toolbox)
             for tool in web_search_tools(
                 self._approvals,
                 lambda: engine.connection.route if engine.connection else None,
@@ -64,20 +74,22 @@ class _EngineOfTheModel:
 
         from sidecar.core.engines.choice import outside_engine  # noqa: PLC0415  # It takes 400 ms to load.
 
-        return await outside_engine(name, journal, self._approvals, self._folder, self._live, toolbox, cleanup)
+        return await outside_engine(
+            name, journal, self._approvals, self._folder, self._read_config, self._live, toolbox, cleanup
+        )
 
     async def _open_toolbox(self) -> Toolbox:
         if self._toolbox is None:
-            more = _review_tools(self._journal, self._cleanup)
+            more = _review_tools(self._journal, self._read_config, self._cleanup)
             self._toolbox = await open_toolbox(
-                self._journal, self._approvals, self._folder, self._subagents, self._cleanup, more
+                self._journal, self._approvals, self._folder, self._read_config, self._subagents, self._cleanup, more
             )
         return self._toolbox
 
 
-def _review_tools(journal: Journal, cleanup: AsyncExitStack) -> list[Tool]:
+def _review_tools(journal: Journal, read_config: ReadConfig, cleanup: AsyncExitStack) -> list[Tool]:
     if not journal.fork.is_review:
         return []
     from sidecar.core.review.fold_tool import review_tools  # noqa: PLC0415  # It takes 5 ms to load.
 
-    return review_tools(journal, cleanup)
+    return review_tools(journal, read_config, cleanup)

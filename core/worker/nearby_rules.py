@@ -4,6 +4,7 @@ from functools import cached_property
 
 from sidecar.core.agents.rules import finder_for, fitted, rules_text
 from sidecar.core.agents.rules_files import RulesFinder
+from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.domain import events as e
 from sidecar.core.models.routes import describe_model
 from sidecar.core.projections.rules import rules_sent
@@ -11,8 +12,8 @@ from sidecar.core.runtime.journal import Journal
 
 
 class NearbyRules:
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
+    def __init__(self, journal: Journal, read_config: ReadConfig) -> None:
+        self._journal, self._read_config = journal, read_config
         self._looked_through = len(journal.records)
 
     @cached_property
@@ -35,7 +36,7 @@ class NearbyRules:
         journal = self._journal
         known = {file.path for file in rules_sent(journal.records)}
         if found := [file for file in self._finder.for_files(paths) if file.path not in known]:
-            window = describe_model(journal.read_config(), journal.session.model).window
+            window = describe_model(self._read_config(), journal.session.model).window
             files = fitted(found, window // 2, journal.redact)
             text = f"These rules cover files that you have opened.\n\n{rules_text(files)}"
             journal.log_now(e.MessageSent(text=text, kind="note", rules=files))

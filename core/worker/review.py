@@ -70,7 +70,7 @@ class _Panel:
         self._worker, self._journal, self._children, self._subject = worker, journal, children, journal.fork.review
         self._council = journal.watch(Council())
         self._assignments = list(product(range(len(self._subject.parts)), journal.fork.members))
-        self._grader = Grader(journal, cleanup)
+        self._grader = Grader(journal, worker.read_config, cleanup)
 
     @property
     def _members(self) -> list[Member]:
@@ -131,7 +131,7 @@ class _Panel:
 
     def _time_left(self) -> dict[str, Any]:
         """The review has one time limit, however many reviewers take their turns."""
-        has_limit = self._journal.settings.timeout_minutes is not None
+        has_limit = self._journal.run.timeout_minutes is not None
         return {"timeout_minutes": max(0.01, round(self._journal.seconds_left / 60, 2))} if has_limit else {}
 
     def _reports(self) -> list[e.FindingsGraded | None]:

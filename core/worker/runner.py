@@ -85,11 +85,11 @@ async def _work(
     if journal.fork.isolation:
         from sidecar.core.runtime.private_copy import provide_copy  # noqa: PLC0415  # It takes 3 ms to load.
 
-        await provide_copy(journal, folder, cleanup, _preparing(journal))
+        await provide_copy(journal, folder, worker.read_config().settings, cleanup, _preparing(journal))
     children = Children(worker, journal, cleanup)
 
     async def run_agent() -> Ending:
-        engine = partial(open_engine, journal, folder, children, cleanup)
+        engine = partial(open_engine, journal, folder, worker.read_config, children, cleanup)
         return await AgentLoop(worker, journal, children, observer, engine).run()
 
     if journal.fork.is_review:
@@ -111,7 +111,7 @@ def _preparing(journal: Journal) -> Callable[["Copy"], None] | None:
 async def _stopped(worker: WorkerContext, journal: Journal) -> Ending:
     pending = journal.pending
     signs = [journal.until(lambda: pending.abort or pending.window_closed)]
-    if journal.settings.mode == "interactive" and journal is worker.root:
+    if journal.run.mode == "interactive" and journal is worker.root:
         signs.append(_window_gone(journal.id))
     await first(*signs)
     if pending.fold:  # People press Fold and close the window at once.

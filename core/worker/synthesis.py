@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from sidecar.core.agents.instructions import prompt
+from sidecar.core.config.user_config import Config
 from sidecar.core.context.limits import clip
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.text import one_line
@@ -19,7 +20,7 @@ MOST_CHARS = 40_000
 _LINE_CHARS = 600
 
 
-async def start_synthesis(journal: Journal, children: Children, council: Council, task: str) -> None:
+async def start_synthesis(config: Config, journal: Journal, children: Children, council: Council, task: str) -> None:
     """In a fresh session, with no tools, and without the models' names, so that it cannot favour its own answer."""
     answers = answers_of(council)
     finished = [member for member in council.members.values() if member.ended and member.ended.status == "complete"]
@@ -28,7 +29,7 @@ async def start_synthesis(journal: Journal, children: Children, council: Council
     if answers.synthesis and answers.synthesis.text:
         return
     model = max(finished, key=lambda member: member.has_checked).model
-    share = min(MOST_CHARS, describe_model(journal.read_config(), model).window) // (len(answers.members) + 1)
+    share = min(MOST_CHARS, describe_model(config, model).window) // (len(answers.members) + 1)
     numbers = {each.label: each.number for each in answers.members}
     reports = [clip("\n".join(_report(council, each, numbers)), share) for each in answers.members if each.text]
     try:
@@ -42,7 +43,7 @@ async def start_synthesis(journal: Journal, children: Children, council: Council
             orientation=None,
             rules=(),
             mcp=McpChoice(inherit=False),
-            timeout_minutes=min(MINUTES, journal.settings.timeout_minutes or MINUTES),
+            timeout_minutes=min(MINUTES, journal.run.timeout_minutes or MINUTES),
         )
     except Refused as error:
         await journal.notice(Message("There is no synthesis: ", str(error)), in_fold=True)

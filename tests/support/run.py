@@ -47,7 +47,7 @@ async def running(project, agent="build", *, isolate=False, **fields):
         with store.writing(session_id, "cli", redact) as writer:
             fork = with_copy(read_config().settings, forked(project, agent, **fields), session_id, isolate=isolate)
             writer.append(fork, blobs=[INSTRUCTIONS])
-        journal = Journal(store, store.records(session_id), read_config, redact, thread)
+        journal = Journal(store, store.records(session_id), redact, thread)
         folder = WorkingFolder(session_id, fork)
         run = SimpleNamespace(
             journal=journal, folder=folder, approvals=Approvals(journal, folder), cleanup=AsyncExitStack()
@@ -56,7 +56,7 @@ async def running(project, agent="build", *, isolate=False, **fields):
         try:
             async with run.cleanup:
                 if fork.isolation:
-                    await provide_copy(journal, folder, run.cleanup)
+                    await provide_copy(journal, folder, read_config().settings, run.cleanup)
                     await folder.ready()
                 yield run
         finally:

@@ -6,6 +6,7 @@ from acp.schema import EnvVariable, HttpHeader, HttpMcpServer, McpServerStdio, S
 
 from sidecar.core.agents.permissions import offers
 from sidecar.core.config.json_files import Document
+from sidecar.core.config.user_config import Config
 from sidecar.core.hosts.claude.inherited_servers import find_servers
 from sidecar.core.models.routes import Route
 from sidecar.core.runtime.journal import Journal
@@ -20,16 +21,14 @@ _IN_FOLDER = (
 )
 
 
-async def servers_to_hand_on(journal: Journal, route: Route, transports: Document) -> list[McpServer]:
+async def servers_to_hand_on(config: Config, journal: Journal, route: Route, transports: Document) -> list[McpServer]:
     """The protocol does not say which of a server's tools only read, so all count as writing."""
-    servers, notices = find_servers(journal.read_config().settings, journal.id, journal.fork)
+    servers, notices = find_servers(config.settings, journal.id, journal.fork)
     given: list[McpServer] = []
-    blanks = dict.fromkeys([*withheld_variables(journal.read_config()), *filter(None, [route.key_name])], "")
+    blanks = dict.fromkeys([*withheld_variables(config), *filter(None, [route.key_name])], "")
     for server in servers:
         entry, kind = server.entry, server.entry["type"]
-        if not offers(journal.settings.agent, "mcp_write") or (
-            journal.settings.mode == "headless" and not server.trusted
-        ):
+        if not offers(journal.run.agent, "mcp_write") or (journal.run.mode == "headless" and not server.trusted):
             notices.append(f"MCP server {server.name} was skipped: this engine cannot keep it to reading.")
         elif kind == "stdio":
             command, *arguments = _command_line(entry)

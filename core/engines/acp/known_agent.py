@@ -8,6 +8,7 @@ from typing import Any
 
 from acp.schema import HttpMcpServer
 
+from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.engines.acp.inherited_servers import McpServer
 from sidecar.core.engines.acp.session import AcpSession
 from sidecar.core.engines.acp.tool_server import serving
@@ -24,8 +25,10 @@ ANNOUNCEMENT_SECONDS = 3
 
 
 class KnownAgentSession(AcpSession):
-    def __init__(self, journal: Journal, route: Route, toolbox: Toolbox | None, workdir: Path) -> None:
-        super().__init__(journal, route, toolbox, workdir)
+    def __init__(
+        self, journal: Journal, read_config: ReadConfig, route: Route, toolbox: Toolbox | None, workdir: Path
+    ) -> None:
+        super().__init__(journal, read_config, route, toolbox, workdir)
         self.has_system_prompt = toolbox is not None
         self._asked_for_tools = asyncio.Event()
 

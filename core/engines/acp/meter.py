@@ -4,6 +4,7 @@ from collections.abc import Callable
 from itertools import takewhile
 
 from sidecar.core.config.json_files import Document
+from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.context.limits import estimate_tokens
 from sidecar.core.domain import events as e
 from sidecar.core.domain.values import Usage
@@ -13,8 +14,11 @@ from sidecar.core.runtime.journal import Journal
 
 
 class AcpMeter:
-    def __init__(self, journal: Journal, route: Callable[[], Route], *, reports_whole_turns: bool) -> None:
+    def __init__(
+        self, journal: Journal, read_config: ReadConfig, route: Callable[[], Route], *, reports_whole_turns: bool
+    ) -> None:
         self._journal, self._route, self._whole_turns = journal, route, reports_whole_turns
+        self._read_config = read_config
         self.stated_cost = 0.0  # Of the engine's whole session.
         self._context = 0  # The tokens that the engine's next request will hold.
         self._estimates: list[Usage] = []  # This turn's.
@@ -66,4 +70,4 @@ class AcpMeter:
         return sum(event.usage.cost or 0 for event in own if isinstance(event, e.ModelReplied))
 
     def _cost(self, *tokens: int) -> float | None:
-        return cost_of(self._journal.read_config().settings, self._route(), None, *tokens)
+        return cost_of(self._read_config().settings, self._route(), None, *tokens)

@@ -19,7 +19,9 @@ class OpenCodeSession(KnownAgentSession):
     @asynccontextmanager
     async def _environment(self) -> AsyncIterator[dict[str, str]]:
         prompt = self._instructions_file() if self.toolbox else None
-        with opencode_environment(self.journal, self.route, with_our_key(self.route), self.folder, prompt) as prepared:
+        with opencode_environment(
+            self.read_config(), self.journal, self.route, with_our_key(self.route), self.folder, prompt
+        ) as prepared:
             yield prepared
 
     async def _choose_mode(self, modes: Document) -> None:

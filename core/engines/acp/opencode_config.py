@@ -11,6 +11,7 @@ from sidecar.core.agents.lookup import opencode_folder, project_places
 from sidecar.core.agents.permissions import decide, offers
 from sidecar.core.config.json_files import Document, parse_json, read_json, table_in
 from sidecar.core.config.providers import PROVIDERS
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.values import Agent
 from sidecar.core.engines.acp.tool_server import LONGEST_CALL_MS
@@ -45,7 +46,7 @@ def agent_name(journal: Journal) -> str:
 
 @contextmanager
 def opencode_environment(
-    journal: Journal, route: Route, environment: dict[str, str], folder: Path, prompt: Path | None
+    ours: Config, journal: Journal, route: Route, environment: dict[str, str], folder: Path, prompt: Path | None
 ) -> Iterator[dict[str, str]]:
     """For as long as OpenCode takes to start. Its shell gets its environment, so our key goes by a passing file.
 
@@ -62,7 +63,7 @@ def opencode_environment(
     own = str([config for config in theirs if not any(config is other for other in projects)])
     key_file = make_private(session_dir(journal.id)) / "engine.key"
     provider = _provider(route, theirs, key_file, pinned=any(_may_redirect(config, route) for config in projects))
-    withheld = withheld_variables(journal.read_config())
+    withheld = withheld_variables(ours)
     unused = {name for name in (*withheld, route.key_name) if f"{{env:{name}}}" not in own}
     if route.key and "options" not in provider:
         unused.discard(route.key_name)  # The user's own settings for this provider may count on it.
@@ -81,7 +82,7 @@ def _config(
     journal: Journal, route: Route, provider: Document, theirs: list[Document], prompt: Path | None
 ) -> Document:
     name, choice = agent_name(journal), journal.fork.mcp
-    wanted = not prompt and choice.inherit and offers(journal.settings.agent, "mcp_write")
+    wanted = not prompt and choice.inherit and offers(journal.run.agent, "mcp_write")
     servers = (server for config in theirs for server in table_in(config, "mcp"))
     agent: Document = {"mode": "primary"}
     chosen: Document = {"default_agent": name}
@@ -95,7 +96,7 @@ def _config(
             "permission": {"*": "deny", f"{SERVER}_*": "allow", "doom_loop": "allow"},
         }
     else:
-        agent["permission"] = _rules(journal.settings.agent, theirs)
+        agent["permission"] = _rules(journal.run.agent, theirs)
     return chosen | {
         "mcp": {server: {"enabled": False} for server in servers if not wanted or server in choice.excluded},
         "model": route.name,
@@ -105,7 +106,7 @@ def _config(
         # After a denial the turn ends, so that the model can be told why.
         "experimental": {"continue_loop_on_deny": False} | ({"mcp_timeout": LONGEST_CALL_MS} if prompt else {}),
         "provider": {route.provider: provider},
-        "agent": {"title": {"disable": True}, name: agent | journal.settings.agent.sampling},
+        "agent": {"title": {"disable": True}, name: agent | journal.run.agent.sampling},
     }
 
 

@@ -18,6 +18,7 @@ from sidecar.core.agents.instructions import may_write
 from sidecar.core.config.engine_programs import engine_command
 from sidecar.core.config.json_files import Document, table_in
 from sidecar.core.config.providers import ENGINES_CHOICE, PROVIDERS
+from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.context.messages import Content, Media
 from sidecar.core.domain.wording import Message
 from sidecar.core.engines.acp.inherited_servers import McpServer, servers_to_hand_on
@@ -48,9 +49,11 @@ class AcpSession(OutsideSession):
     meter: AcpMeter
     reports_whole_turns = True  # In its count of tokens. Otherwise it reports a turn's last request.
 
-    def __init__(self, journal: Journal, route: Route, toolbox: Toolbox | None, workdir: Path) -> None:
-        super().__init__(journal.fork.engine, journal, route, toolbox, workdir)
-        self.meter = AcpMeter(journal, lambda: self.route, reports_whole_turns=self.reports_whole_turns)
+    def __init__(
+        self, journal: Journal, read_config: ReadConfig, route: Route, toolbox: Toolbox | None, workdir: Path
+    ) -> None:
+        super().__init__(journal.fork.engine, journal, read_config, route, toolbox, workdir)
+        self.meter = AcpMeter(journal, read_config, lambda: self.route, reports_whole_turns=self.reports_whole_turns)
         self._announced_calls = asyncio.Semaphore(0)
         self._hello: Document = {}
         self._options: list[Document] = []
@@ -91,10 +94,10 @@ class AcpSession(OutsideSession):
         await self.process.notify("session/cancel", _on_the_wire(schema.CancelNotification(session_id=self.id)))
 
     def _default_route(self) -> Route:
-        return resolve_model(self.journal.read_config(), None, need_key=False)
+        return resolve_model(self.read_config(), None, need_key=False)
 
     def _command(self) -> list[str]:
-        return engine_command(self.journal.read_config().settings, self.process.name)
+        return engine_command(self.read_config().settings, self.process.name)
 
     @asynccontextmanager
     async def _environment(self) -> AsyncIterator[dict[str, str]]:
@@ -102,10 +105,10 @@ class AcpSession(OutsideSession):
         yield with_our_key(self._default_route() if self.route.is_engines_choice else self.route)
 
     async def _servers(self) -> list[McpServer]:
-        return await servers_to_hand_on(self.journal, self.route, self._ability("mcpCapabilities"))
+        return await servers_to_hand_on(self.read_config(), self.journal, self.route, self._ability("mcpCapabilities"))
 
     async def _choose_mode(self, modes: Document) -> None:
-        if not may_write(self.journal.settings.agent) and not await self._set("mode", *_READ_ONLY_MODES):
+        if not may_write(self.journal.run.agent) and not await self._set("mode", *_READ_ONLY_MODES):
             known = [mode.get("id") for mode in modes.get("availableModes") or ()]
             if mode := next((mode for mode in _READ_ONLY_MODES if mode in known), None):
                 await self._send("session/set_mode", schema.SetSessionModeRequest(session_id=self.id, mode_id=mode))

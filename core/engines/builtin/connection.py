@@ -5,6 +5,7 @@ from dataclasses import replace
 from threading import Thread
 from typing import Literal, cast
 
+from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.context.messages import Media
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
@@ -19,10 +20,10 @@ from sidecar.core.runtime.journal import Journal
 
 
 class Connection:
-    def __init__(self, model: str, journal: Journal) -> None:
+    def __init__(self, model: str, journal: Journal, read_config: ReadConfig) -> None:
         """Raises Refused if the model cannot be reached with this worker's keys."""
-        self._journal = journal
-        self.route = resolve_model(journal.read_config(), model)
+        self._journal, self._read_config = journal, read_config
+        self.route = resolve_model(read_config(), model)
         self._stamp: object = None
         # This imports the wire. In a thread, it could deadlock with another session's import of the same SDK.
         self.client = self._new_client()
@@ -40,7 +41,7 @@ class Connection:
 
     async def refresh(self) -> None:
         """Take up a key that was corrected, or facts that have arrived, since the last request."""
-        config = self._journal.read_config()
+        config = self._read_config()
         if (stamp := (config, catalogue_stamp(self.route))) == self._stamp:
             return
         self._stamp = stamp
@@ -55,9 +56,7 @@ class Connection:
     def replied(self) -> None:
         """A local server has now loaded the model, and can say with what window. A later `refresh` takes that up."""
         if self.route.quirks.details_api and not self._has_replied:
-            Thread(
-                target=refresh_provider, args=(self._journal.read_config(), self.route.provider), daemon=True
-            ).start()
+            Thread(target=refresh_provider, args=(self._read_config(), self.route.provider), daemon=True).start()
         self.failures, self._has_replied = 0, True
 
     def _new_client(self) -> ModelClient:
@@ -102,7 +101,7 @@ class Connection:
         if usage.cost is not None:
             return usage
         tokens = (usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens)
-        cost = cost_of(self._journal.read_config().settings, self.route, answered_by, *tokens)
+        cost = cost_of(self._read_config().settings, self.route, answered_by, *tokens)
         if cost is None and not estimated:
             await self.tell_once(f"The price of {self.route.name} is unknown, so the cost cap cannot be enforced.")
         return usage.model_copy(update={"cost": cost})

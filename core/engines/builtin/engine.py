@@ -5,6 +5,7 @@ import json
 from contextlib import AsyncExitStack
 from typing import cast
 
+from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.context.limits import clip_tokens, estimate_tokens
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
@@ -29,13 +30,16 @@ SUMMARY_PROMPT_SHARE = 0.7  # Of the window.
 
 
 class BuiltinEngine:
-    def __init__(self, journal: Journal, live: LiveWriter, cleanup: AsyncExitStack, toolbox: Toolbox) -> None:
+    def __init__(
+        self, journal: Journal, read_config: ReadConfig, live: LiveWriter, cleanup: AsyncExitStack, toolbox: Toolbox
+    ) -> None:
         self._journal, self._live, self._cleanup, self._toolbox = journal, live, cleanup, toolbox
-        self._history = History(journal.conversation, journal.store.blob)
-        self._instructions = journal.store.blob(journal.settings.instructions).decode()
+        self._read_config = read_config
+        self._history = History(journal.conversation, journal.blob)
+        self._instructions = journal.blob(journal.run.instructions).decode()
         self._connections: dict[str, Connection] = {}
         self.connection: Connection | None = None  # That of the latest request.
-        self._replaceable = journal.settings.model if journal.settings.from_alias else None
+        self._replaceable = journal.run.model if journal.run.from_alias else None
         for record in journal.records:
             if isinstance(record.event, e.ModelReplied):
                 self._keep_own_words(record.event)
@@ -65,7 +69,7 @@ class BuiltinEngine:
     async def _connect(self, model: str) -> Connection | None:
         if model not in self._connections:
             try:
-                self._connections[model] = Connection(model, self._journal)
+                self._connections[model] = Connection(model, self._journal, self._read_config)
             except Refused as error:  # Whoever switched had a key that this worker's environment lacks.
                 if self.connection is None:
                     raise EngineFailed(str(error)) from error
@@ -85,7 +89,7 @@ class BuiltinEngine:
             tools=self._tools(),
             thinking=self._thinking(),
             cache_key=self._journal.id,
-            sampling=self._journal.settings.agent.sampling,
+            sampling=self._journal.run.agent.sampling,
         )
         return connection.adapted(request)
 
@@ -158,7 +162,7 @@ class BuiltinEngine:
         if (
             fault.kind == "unknown_model"
             and route.name == self._replaceable
-            and (successor := next_route(self._journal.read_config(), route))
+            and (successor := next_route(self._read_config(), route))
         ):
             self._replaceable = successor.name
             await self._switch(successor.name, f"{route.name} is not available; using {successor.name}.")

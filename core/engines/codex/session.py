@@ -10,6 +10,7 @@ from acp import RequestError
 
 from sidecar.core.config.engine_programs import CODEX, known_command
 from sidecar.core.config.json_files import Document, table_in
+from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.context.messages import Content, Media
 from sidecar.core.domain.options import MAX_COST
 from sidecar.core.engines.base import EngineFailed
@@ -41,9 +42,11 @@ class CodexSession(OutsideSession):
     meter: CodexMeter
     has_system_prompt = True
 
-    def __init__(self, journal: Journal, route: Route, toolbox: Toolbox | None, workdir: Path) -> None:
-        super().__init__(CODEX, journal, route, toolbox, workdir)
-        self.meter = CodexMeter(journal.read_config, lambda: self.route)
+    def __init__(
+        self, journal: Journal, read_config: ReadConfig, route: Route, toolbox: Toolbox | None, workdir: Path
+    ) -> None:
+        super().__init__(CODEX, journal, read_config, route, toolbox, workdir)
+        self.meter = CodexMeter(read_config, lambda: self.route)
         self._own_model = ""
         self._levels: dict[str, list[str]] = {}  # Of thinking, by model.
         self._effort: str | None = None

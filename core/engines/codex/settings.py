@@ -47,7 +47,7 @@ def with_our_tools(instructions: str, toolbox: Toolbox, theirs: Document, skills
 
 
 def with_own_tools(journal: Journal, instructions: str, theirs: Document) -> Document:
-    agent = journal.settings.agent
+    agent = journal.run.agent
     no_web = {} if offers(agent, "fetch") else {"web_search": "disabled"}
     return {
         "config": _common(theirs, features_off=_UNASKED_TOOLS) | no_web,

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
+from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.context.messages import Content, as_text, message_content
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
@@ -22,10 +23,12 @@ class OutsideEngine:
     def __init__(
         self,
         journal: Journal,
+        read_config: ReadConfig,
         new_session: Callable[[Route], OutsideSession],
         new_turn: Callable[[OutsideSession], Turn],
     ) -> None:
         self._journal, self._new_session, self._new_turn = journal, new_session, new_turn
+        self._read_config = read_config
         self._session: OutsideSession | None = None
         self._turn: Turn | None = None
         self._chosen: tuple[str, str] | None = None  # The model and thinking level that the engine has.
@@ -90,7 +93,7 @@ class OutsideEngine:
         if self._session and self._session.process.alive and self._chosen == self._wanted():
             return self._session
         model, thinking = self._wanted()
-        route, session = describe_model(self._journal.read_config(), model), self._session
+        route, session = describe_model(self._read_config(), model), self._session
         if not (session and self._chosen and session.process.alive and session.can_switch_to(route)):
             await self._disconnect()
             session = self._session = self._new_session(route)
@@ -133,5 +136,5 @@ class OutsideEngine:
 
     def _messages(self) -> Content:
         unseen = (record.event for record in self._journal.conversation.records[self._told :])
-        blob = self._journal.store.blob
+        blob = self._journal.blob
         return [piece for each in unseen if isinstance(each, e.MessageSent) for piece in message_content(each, blob)]

@@ -79,4 +79,4 @@ class OurToolsTurn(Turn):
 
     def _content(self, result: e.ToolFinished) -> Content:
         exit_code = f"\n[exit code {result.exit_code}]" if result.exit_code else ""
-        return [result.output + exit_code, *content_of(result.parts, self._journal.store.blob)]
+        return [result.output + exit_code, *content_of(result.parts, self._journal.blob)]

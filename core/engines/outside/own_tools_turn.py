@@ -40,7 +40,7 @@ class OwnToolsTurn(Turn):
     async def begin(self, content: Content) -> None:
         if not self._session.asks_before_writing:
             await self._watch_files("engine")
-        elif may_write(self._journal.settings.agent):  # OpenCode does not ask about a bare `> file`.
+        elif may_write(self._journal.run.agent):  # OpenCode does not ask about a bare `> file`.
             await self._tracker.begin()
         await super().begin(content)
 
@@ -91,7 +91,7 @@ class OwnToolsTurn(Turn):
 
     async def _judge_unasked(self, call: EngineCall) -> None:
         """Agents run what they think harmless, such as `ls`, without asking. So a command is judged by its effect."""
-        name, agent = self._session.process.name, self._journal.settings.agent
+        name, agent = self._session.process.name, self._journal.run.agent
         is_forbidden = call.permission != "bash" or (may_write(agent) and decide(agent, "bash", call.subject) == "deny")
         if is_forbidden or (not self._has_written and await self._changed_files(call)):
             raise EngineFailed(
@@ -127,7 +127,7 @@ class OwnToolsTurn(Turn):
         self._open.remove(call)
         outcome, output = call.result()
         ran_unasked = call.permission in ("bash", "mcp_write") and not (call.permitted or call.refusal)
-        if ran_unasked and self._watch is None and may_write(self._journal.settings.agent):
+        if ran_unasked and self._watch is None and may_write(self._journal.run.agent):
             await self._tracker.record(call.id, is_brief=False)
         if not self._open and self._session.asks_before_writing:
             await self._stop_watching()

@@ -18,7 +18,7 @@ _VERDICT = re.compile(r"^\W*finding (\d{1,4})\W+(agree|disagree|unsure)\b\W*(.*)
 
 
 def instructions(journal: Journal, *, own_tools_in: Path | None) -> str:
-    common = journal.store.blob(journal.settings.instructions).decode()
+    common = journal.blob(journal.run.instructions).decode()
     if not own_tools_in:
         return f"{common}\n\n{prompt('engine_our_tools')}"
     verdicts = prompt("engine_checker") if journal.fork.role == "checker" else ""
@@ -27,7 +27,7 @@ def instructions(journal: Journal, *, own_tools_in: Path | None) -> str:
 
 def opening(journal: Journal, earlier: Sequence[e.Record], window: int) -> Content:
     """For a new session of the engine's. `earlier` is what ours has been through before it."""
-    content = opening_message(journal.fork, journal.store.blob)
+    content = opening_message(journal.fork, journal.blob)
     if retold := "\n\n".join(filter(None, (_retold(journal, record.event) for record in earlier))):
         content.append(f"# The session so far\n\n{clip(retold, window)}")  # About a quarter of the window.
     return content
@@ -52,7 +52,7 @@ def verdicts_in(text: str) -> tuple[Verdict, ...]:
 
 def _retold(journal: Journal, event: e.Event) -> str:
     if isinstance(event, e.MessageSent):
-        return f"User: {as_text(message_content(event, journal.store.blob))}"
+        return f"User: {as_text(message_content(event, journal.blob))}"
     if isinstance(event, e.ModelReplied):
         calls = [
             f"You called {call.name}: {clip(json.dumps(call.arguments), RETOLD_RESULT_CHARS)}" for call in event.calls

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Protocol, get_args
 
 from sidecar.core.config.json_files import Document
+from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.context.messages import Content
 from sidecar.core.domain.values import Thinking, ToolCall, Usage
 from sidecar.core.engines.base import EngineFailed
@@ -38,9 +39,12 @@ class OutsideSession(ABC):
     has_system_prompt = False  # Otherwise the instructions lead the first message.
     asks_before_writing = False  # With its own tools.
 
-    def __init__(self, name: str, journal: Journal, route: Route, toolbox: Toolbox | None, workdir: Path) -> None:
+    def __init__(
+        self, name: str, journal: Journal, read_config: ReadConfig, route: Route, toolbox: Toolbox | None, workdir: Path
+    ) -> None:
         """With no toolbox, the engine uses its own tools, in `workdir`."""
         self.journal, self.route, self.toolbox, self._workdir = journal, route, toolbox, workdir
+        self.read_config = read_config
         self.process = EngineProcess(name, self._receive)
         self.news: asyncio.Queue[News] = asyncio.Queue()
         self.id = ""

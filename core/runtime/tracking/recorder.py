@@ -105,7 +105,7 @@ class Recorder:
         claimed = [change for change, _ in self._logged.changes.get(self._root / move.path, [])]
         state, start = move.before, fingerprint(move.before)
         seen = max((count for count, change in enumerate(claimed, 1) if change.after == start), default=0)
-        for theirs in (Move.load(change, self._journal.store.blob) for change in claimed[seen:]):
+        for theirs in (Move.load(change, self._journal.blob) for change in claimed[seen:]):
             if fingerprint(state) != fingerprint(theirs.before):
                 yield Move(move.path, state, theirs.before)
             state = theirs.after

@@ -31,7 +31,7 @@ def recover(store: Store, config: Config, session_id: str, folders: Sequence[Pat
             return
         project = Path(store.session(session_id).project)
         redact = redactor_for(config, project)
-        journal = Journal(store, store.records(session_id), lambda: config, redact, ThreadPoolExecutor(1))
+        journal = Journal(store, store.records(session_id), redact, ThreadPoolExecutor(1))
         if not (root := Path(journal.fork.workdir)).is_dir():
             return  # Its disk may come back.
         for folder in folders:

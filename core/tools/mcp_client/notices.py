@@ -22,10 +22,8 @@ class UnmatchedRules:
         self._journal = journal
         self._tools: dict[str, list[str] | None] = dict.fromkeys(servers)  # None until the server has listed them.
         self._patterns: list[str] = []
-        if journal.settings.agent.name not in BUILT_IN_NAMES:
-            patterns = dict.fromkeys(
-                rule.pattern for rule in journal.settings.agent.rules if rule.permission == "mcp_write"
-            )
+        if journal.run.agent.name not in BUILT_IN_NAMES:
+            patterns = dict.fromkeys(rule.pattern for rule in journal.run.agent.rules if rule.permission == "mcp_write")
             self._patterns = [pattern for pattern in patterns if not permissions_named(pattern)]
 
     async def report(self, listed: Mapping[str, list[str]] | None = None) -> None:
@@ -35,7 +33,7 @@ class UnmatchedRules:
         self._patterns = [pattern for pattern in self._patterns if pattern not in idle]
         for pattern in idle:
             await self._journal.notice(
-                f"The {self._journal.settings.agent.name} agent's rule `{pattern}` fits no tool"
+                f"The {self._journal.run.agent.name} agent's rule `{pattern}` fits no tool"
                 " that Sidecar knows of here. If it is misspelt, it has no effect.",
                 in_fold=True,
             )

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Json, WithJsonSchema
 
 from sidecar.core.agents.permissions import offers
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain.errors import ToolFailed
 from sidecar.core.domain.text import counted, one_line
 from sidecar.core.domain.values import ToolCall
@@ -50,12 +51,13 @@ class CallByName(Arguments):
 async def offer_tools(
     journal: Journal,
     approvals: Approvals,
+    config: Config,
     files_ready: Callable[[], Awaitable[None]],
     cleanup: AsyncExitStack,
     servers: Sequence[Server],
     deadline: float,
 ) -> list[Tool]:
-    folder, withheld = Path(journal.fork.servers_folder), withheld_variables(journal.read_config())
+    folder, withheld = Path(journal.fork.servers_folder), withheld_variables(config)
     pool = await cleanup.enter_async_context(shared_pool(servers, folder, withheld, deadline, files_ready))
     unmatched_rules = UnmatchedRules(journal, (server.name for server in servers))
     await unmatched_rules.report()
@@ -92,7 +94,7 @@ class Offer:
             else:
                 deferred.append(server)
         # The toolbox does not offer what the agent may never use, but knows it, to refuse it by name.
-        agent = self._journal.settings.agent
+        agent = self._journal.run.agent
         barred = (each for tools in self._tools.values() for each in tools if not offers(agent, each.permission))
         tools = [each.as_tool() for each in (*direct, *barred)]
         if deferred:

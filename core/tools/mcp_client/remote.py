@@ -49,11 +49,11 @@ class RemoteTool:
         self.untrusted, self._asks = False, claude.asks_mcp(server.name, listed.name)
         if claude.denies_mcp(server.name, listed.name):
             self.refusal = f"Claude's settings deny {self.name}."
-        elif decide(journal.settings.agent, self.permission, self._subject) == "deny":
-            self.refusal = f"The {journal.settings.agent.name} agent cannot use {self.name}."
-        elif self._asks and journal.settings.mode == "headless":
+        elif decide(journal.run.agent, self.permission, self._subject) == "deny":
+            self.refusal = f"The {journal.run.agent.name} agent cannot use {self.name}."
+        elif self._asks and journal.run.mode == "headless":
             self.refusal = f"Claude's settings ask before {self.name}, and nobody can be asked headless."
-        elif journal.settings.mode == "headless" and not (self.reads_only or server.trusted):
+        elif journal.run.mode == "headless" and not (self.reads_only or server.trusted):
             self.untrusted = not claude.allows_mcp(server.name, listed.name)
             if self.untrusted:
                 self.refusal = f"{self.name} may change things, and the user has not allowed it in a headless session."

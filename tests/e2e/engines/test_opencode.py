@@ -200,7 +200,7 @@ def test_a_projects_settings_cannot_send_our_key_to_another_address(sidecar, pro
     async def ask():
         async with running(project, engine="opencode") as run:
             with opencode_environment(
-                run.journal, resolve_model(read_config(), MODEL), sidecar.environment, project, None
+                read_config(), run.journal, resolve_model(read_config(), MODEL), sidecar.environment, project, None
             ) as environment:
                 command = [need("opencode"), "run", "Hi"]
                 await asyncio.to_thread(subprocess.run, command, cwd=project, env=environment, input=b"", check=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from sidecar.core.config.reading import read_config
 from sidecar.core.domain.values import Verdict
 from sidecar.core.system.paths import config_file
 from sidecar.core.worker.engine_choice import open_engine
@@ -85,7 +86,7 @@ def test_an_engine_that_cannot_load_its_session_is_given_our_history(sidecar, ho
 def test_a_cross_checks_verdicts_are_read_from_prose(project):
     async def check():
         async with running(project, "plan", role="checker", engine="tiny", model="tiny/default") as run:
-            await (await open_engine(run.journal, run.folder, None, run.cleanup)).step(summing_up=False)
+            await (await open_engine(run.journal, run.folder, read_config, None, run.cleanup)).step(summing_up=False)
             return run.journal.records[-1].event.verdicts
 
     assert asyncio.run(check()) == (Verdict(finding=1, verdict="disagree", evidence="It is fine."),)

@@ -3,6 +3,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from sidecar.core.config.reading import read_config
 from sidecar.core.domain import events as e
 from sidecar.core.runtime.tracking.observer import Observer
 from sidecar.core.store.store import open_store
@@ -18,7 +19,9 @@ class Hand:
         self.run = loop.run(self._stack.enter_async_context(running(project, agent, **fields)))
         journal, approvals, folder = self.run.journal, self.run.approvals, self.run.folder
         self.id, self._observer = journal.id, Observer(journal, folder)
-        self._toolbox = Toolbox(journal, folder, own_tools(journal, approvals, folder, None, self.run.cleanup))
+        self._toolbox = Toolbox(
+            journal, folder, own_tools(journal, approvals, folder, read_config, None, self.run.cleanup)
+        )
 
     def __call__(self, name, expect="ok", **arguments):
         return self._loop.run(self.call(name, expect, **arguments))

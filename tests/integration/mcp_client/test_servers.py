@@ -10,6 +10,7 @@ import pytest
 
 from sidecar.core.agents.lookup import find_agent
 from sidecar.core.agents.permissions import built_in_agent, offers
+from sidecar.core.config.reading import read_config
 from sidecar.core.domain.errors import ToolFailed, ToolRefused
 from sidecar.core.domain.events import Noticed
 from sidecar.core.domain.values import ToolCall
@@ -46,7 +47,8 @@ def session(project, monkeypatch):
         async def main():
             async with running(project, agent) as run:
                 tools = {
-                    tool.name: tool for tool in await mcp.mcp_tools(run.journal, run.approvals, run.folder, run.cleanup)
+                    tool.name: tool
+                    for tool in await mcp.mcp_tools(run.journal, run.approvals, run.folder, read_config(), run.cleanup)
                 }
 
                 async def use(tool, /, **arguments):

@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from sidecar.core.config.reading import read_config
 from sidecar.core.domain import events as e
 from sidecar.core.domain.values import Usage
 from sidecar.core.runtime.tracking.observer import Observer
@@ -52,7 +53,7 @@ class Outcome:
 def play(project):
     async def play(steps, **fields):
         async with running(project, **fields) as run:
-            worker = WorkerContext(run.journal.store, run.journal.read_config, run.journal.id, run.journal.redact, None)
+            worker = WorkerContext(run.journal.store, read_config, run.journal.id, run.journal.redact, None)
             journal, engine = worker.root, ScriptedEngine(worker.root, steps)
 
             async def open_engine():
