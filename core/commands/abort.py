@@ -2,16 +2,20 @@
 
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
 from sidecar.core.commands.controls import tell_if_running
+from sidecar.core.config.user_config import Config
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.session import Session
 from sidecar.core.domain.values import Actor
 from sidecar.core.domain.wording import Command
+from sidecar.core.redaction.known_secrets import project_secrets
+from sidecar.core.redaction.redactor import Redactor, redactor_for
 from sidecar.core.store.store import Store
 
 ABORT_PATIENCE_SECONDS = 5
@@ -23,9 +27,10 @@ class Aborted(NamedTuple):
     had_ended: bool  # Before it was asked to.
 
 
-def abort(store: Store, prefix: str, actor: Actor, reason: str) -> Aborted:
+def abort(store: Store, config: Config, prefix: str, actor: Actor, reason: str) -> Aborted:
     """Returns once the session has ended. One that had ended already is left as it is."""
-    session = tell_if_running(store, prefix, actor, e.AbortRequested(reason=reason))
+    redact = _redactor(config, Path(store.session(prefix).project))
+    session = tell_if_running(store, prefix, actor, redact, e.AbortRequested(reason=reason))
     if not session.running:
         return Aborted(session, had_ended=True)
     run_began, asked = session.resumed_at, time.monotonic()
@@ -35,8 +40,16 @@ def abort(store: Store, prefix: str, actor: Actor, reason: str) -> Aborted:
         time.sleep(0.01)
         session = store.session(session.id)
     for child in store.sessions(parent_id=session.id, status="running"):  # Those with workers of their own.
-        abort(store, child.id, actor, "Its parent was aborted.")
+        abort(store, config, child.id, actor, "Its parent was aborted.")
     return Aborted(session, had_ended=False)
+
+
+def _redactor(config: Config, project: Path) -> Redactor:
+    """A broken config.json or `.env` must not keep a session from being stopped."""
+    try:
+        return redactor_for(config, project)
+    except Refused:
+        return Redactor(*project_secrets(project))
 
 
 def _insist(store: Store, session: Session, waited: float) -> None:

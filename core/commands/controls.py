@@ -32,7 +32,7 @@ def request_fold(store: Store, prefix: str, actor: Actor) -> Session:
 
 
 def close_window(store: Store, prefix: str, actor: Actor) -> Session:
-    return tell_if_running(store, prefix, actor, e.WindowClosed())
+    return tell_if_running(store, prefix, actor, str, e.WindowClosed())
 
 
 def stop(store: Store, prefix: str, actor: Actor) -> None:
@@ -82,8 +82,8 @@ def _tell(store: Store, prefix: str, actor: Actor, event: e.Event) -> None:
         writer.append(event)
 
 
-def tell_if_running(store: Store, prefix: str, actor: Actor, event: e.Event) -> Session:
-    with store.writing(store.session(prefix).id, actor, str) as writer:
+def tell_if_running(store: Store, prefix: str, actor: Actor, redact: Callable[[str], str], event: e.Event) -> Session:
+    with store.writing(store.session(prefix).id, actor, redact) as writer:
         if writer.session.running:
             writer.append(event)
         return writer.session

@@ -177,7 +177,7 @@ class SessionHandle:
         """Stop it now, with all that it started. Returns once it has ended."""
         from sidecar.core.commands.abort import abort
 
-        return abort(self._store, self.id, self.actor, reason)
+        return abort(self._store, self._read_config(), self.id, self.actor, reason)
 
     def stop(self) -> None:
         """End the model's turn, and wait for the user."""

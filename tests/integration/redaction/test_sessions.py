@@ -1,8 +1,12 @@
 import json
 
+import pytest
+
+from sidecar import Sidecar
 from sidecar.core.config.reading import read_config
 from sidecar.core.redaction.redactor import redactor_for
-from tests.support.provider import call
+from sidecar.core.system.paths import config_file, make_private
+from tests.support.provider import Hang, call
 
 LINE = 'login(password="Str0ngPass!")\n'
 
@@ -58,3 +62,14 @@ def test_a_line_that_looked_like_a_setting_when_read_alone_can_be_edited(sidecar
     sidecar.start("--agent", "build")
     assert "[REDACTED:" in provider.requests[-1].tool_results[0]
     assert (project / "a.py").read_text() == "def sign_in(typed):\n    password = typed.strip()\n"
+
+
+@pytest.mark.parametrize("settings", ["{}", "{ half edited"])
+def test_the_reason_for_an_abort_is_redacted_whatever_state_the_settings_are_in(sidecar, provider, project, settings):
+    (project / ".env").write_text("DB_PASSWORD=zebraKettle9931x\n")
+    provider.script(Hang())
+    session = Sidecar().session(sidecar.detach())
+    (make_private(config_file().parent) / "config.json").write_text(settings)
+    session.abort("It printed zebraKettle9931x")
+    (asked,) = sidecar.events(session.id, "AbortRequested")
+    assert asked["payload"]["reason"].startswith("It printed [REDACTED:")
