@@ -61,7 +61,7 @@ def _check(config: Config) -> Readiness:
 
 def _require_listed(access: Access, model_id: str, listed: list[str]) -> None:
     row = access.provider
-    if not listed and row.wire != "compatible":  # A gateway in front of a provider may list nothing.
+    if not listed and not row.is_users_server:  # A gateway in front of a provider may list nothing.
         return
     sought = model_id.partition(":")[0] if row.quirks.has_variants else model_id
     if model_id in listed or any(re.fullmatch(rf"{re.escape(sought)}(:latest|-\d{{8}})?", each) for each in listed):

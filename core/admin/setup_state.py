@@ -13,13 +13,6 @@ from sidecar.core.models.routes import Resolver
 from sidecar.core.system import paths
 
 MOST_CHOICES = 8  # Of one server's models.
-_KEY_PAGES = {
-    "openrouter": "https://openrouter.ai/keys",
-    "google": "https://aistudio.google.com/apikey",
-    "openai": "https://platform.openai.com/api-keys",
-    "anthropic": "https://console.anthropic.com/settings/keys",
-    "deepseek": "https://platform.deepseek.com/api_keys",
-}
 
 
 @dataclass(frozen=True)
@@ -98,7 +91,7 @@ def key_state(keys: Keys, access: Access) -> KeyState:
     row = access.provider
     saved = keys.saved.key_name(row) is not None
     in_shell = access.source == ENVIRONMENT and not saved
-    return KeyState(row.name, row.label, row.key_names[0], access.source, _KEY_PAGES.get(row.name), saved, in_shell)
+    return KeyState(row.name, row.label, row.key_names[0], access.source, row.key_page, saved, in_shell)
 
 
 def default_problem(resolver: Resolver) -> str | None:
@@ -132,7 +125,7 @@ def model_choices(resolver: Resolver) -> tuple[ModelChoice, ...]:
 def servers(resolver: Resolver) -> list[Access]:
     """Ollama, LM Studio and the user's own."""
     rows = resolver.settings.all_providers().values()
-    return [resolver.access(row.name) for row in rows if row.wire == "compatible"]
+    return [resolver.access(row.name) for row in rows if row.is_users_server]
 
 
 def alias_state(resolver: Resolver, alias: str) -> AliasState | None:

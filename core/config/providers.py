@@ -47,12 +47,18 @@ class Provider:
     address_name: str | None = None  # None when config.json fixes the address.
     models_path: str = "/models"
     key_check_path: str | None = None  # Only where the list of models is no test of a key.
+    key_page: str | None = None  # Where a user gets a key.
     local: bool = False  # Free, and needs no key.
     quirks: Quirks = field(default_factory=Quirks)
 
     @property
     def needs_key(self) -> bool:
         return bool(self.key_names) and not self.local
+
+    @property
+    def is_users_server(self) -> bool:
+        """Local, or added in config.json. Setup offers such a server's models, and has no step for its key."""
+        return self.local or self.name not in PROVIDERS
 
     @property
     def default_window(self) -> int:
@@ -63,21 +69,26 @@ class Provider:
 PROVIDERS: Mapping[str, Provider] = {row.name: row for row in (
     Provider("openrouter", "OpenRouter", "openrouter", "https://openrouter.ai/api/v1",
              ("OPENROUTER_API_KEY",), "OPENROUTER_BASE_URL", key_check_path="/key",
+             key_page="https://openrouter.ai/keys",
              quirks=Quirks(balance_path="/credits", lists_prices=True, has_variants=True, search_price=0.01)),
     Provider("google", "Google", "google", "https://generativelanguage.googleapis.com",
              ("GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY"), "GOOGLE_GEMINI_BASE_URL",
+             key_page="https://aistudio.google.com/apikey",
              models_path="/v1beta/models?pageSize=1000",
              quirks=Quirks(key_header="x-goog-api-key", rejects_keys_with_400=True, sdk_adds_version=True,
                            refused_media=("image/gif",), search_price=0.014)),
     Provider("openai", "OpenAI", "openai", "https://api.openai.com/v1",
              ("OPENAI_API_KEY",), "OPENAI_BASE_URL",
+             key_page="https://platform.openai.com/api-keys",
              quirks=Quirks(sends_whole_messages=True, search_price=0.01)),
     Provider("anthropic", "Anthropic", "anthropic", "https://api.anthropic.com",
              ("ANTHROPIC_API_KEY",), "ANTHROPIC_BASE_URL", models_path="/v1/models?limit=1000",
+             key_page="https://console.anthropic.com/settings/keys",
              quirks=Quirks(key_header="x-api-key", account_headers={"anthropic-version": "2023-06-01"},
                            sdk_adds_version=True, needs_output_limit=True, search_price=0.01)),
     Provider("deepseek", "DeepSeek", "deepseek", "https://api.deepseek.com",
-             ("DEEPSEEK_API_KEY",), "DEEPSEEK_BASE_URL", key_check_path="/user/balance"),
+             ("DEEPSEEK_API_KEY",), "DEEPSEEK_BASE_URL", key_check_path="/user/balance",
+             key_page="https://platform.deepseek.com/api_keys"),
     Provider("ollama", "Ollama", "compatible", "http://localhost:11434/v1",
              ("OLLAMA_API_KEY",), "OLLAMA_BASE_URL", local=True,
              quirks=Quirks(details_api="ollama", cuts_long_prompts=True,

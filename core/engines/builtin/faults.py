@@ -8,6 +8,7 @@ from dataclasses import replace
 import httpx2
 from pydantic_ai import exceptions as errors
 
+from sidecar.core.config.providers import PROVIDERS
 from sidecar.core.domain.wording import Aside, Command, Message, Option
 from sidecar.core.engines.builtin import error_wording as wording
 from sidecar.core.engines.builtin.request import ProviderFault
@@ -118,7 +119,8 @@ class _Refusal:
             return ProviderFault("lasting", Message(cause, " Choose another", _WITH_MODEL, "."))
         if status == 401 or self._says(wording.BAD_KEY):
             fix = f"Check {route.key_name}, in the environment or in {keys_file()}"
-            fix = fix if route.wire == "compatible" else Message(fix, ", or run ", Command("setup", option="api_keys"))
+            if route.provider in PROVIDERS and not PROVIDERS[route.provider].is_users_server:
+                fix = Message(fix, ", or run ", Command("setup", option="api_keys"))
             fix = fix if route.key_name else 'Name its variable as this provider\'s "apiKeyEnv" in config.json'
             cause = f"The API key was {'rejected' if route.key else 'missing'}. "
             return ProviderFault("lasting", Message(cause, fix, "."))

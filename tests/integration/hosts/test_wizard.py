@@ -4,6 +4,7 @@ import pytest
 
 from sidecar import Sidecar
 from sidecar.core.config.editing import save_variables, update_settings
+from sidecar.core.config.providers import PROVIDERS, Provider
 from sidecar.core.config.reading import read_config
 from sidecar.core.domain.errors import Refused
 from sidecar.core.models.routes import resolve_model
@@ -19,6 +20,14 @@ pytestmark = pytest.mark.usefixtures("newcomer")
 @pytest.fixture
 def have(provider):
     return lambda *names: save_variables(provider.environment(*names))
+
+
+def test_a_hosted_provider_is_one_row_of_the_table(provider, monkeypatch):
+    address, page = provider.base_url("acme"), "https://acme.example/keys"
+    row = Provider("acme", "Acme", "compatible", address, ("ACME_API_KEY",), "ACME_BASE_URL", key_page=page)
+    monkeypatch.setitem(PROVIDERS, "acme", row)
+    assert [key.page for key in steps.state().keys if key.provider == "acme"] == [page]
+    assert "acme" not in [server.provider for server in steps.find_servers()]
 
 
 # Keys
