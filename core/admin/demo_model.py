@@ -63,7 +63,7 @@ def _next_step(request: dict[str, Any]) -> Step:
     if claims := re.findall(r"\\n(\d+)\. (?!\(yours\))([^\\\"]+)", json.dumps(messages[1:2])):
         given = [(number, *_VERDICTS[claim]) for number, claim in claims if claim in _VERDICTS]
         return "fold", {"verdicts": [{"finding": n, "verdict": verdict, "evidence": why} for n, verdict, why in given]}
-    if "Write the synthesis" in json.dumps(messages):
+    if len(request["tools"]) == 1:  # Only the summariser has nothing but `fold`.
         return "fold", {"findings": [_SYNTHESIS]}
     lines = _LINES[request["model"]]
     return lines[min(sum(message["role"] == "tool" for message in messages), len(lines) - 1)]

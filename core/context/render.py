@@ -11,7 +11,9 @@ from sidecar.core.domain.text import printable
 
 Redact: TypeAlias = Callable[[str], str]
 
-GAP = "left out:"  # The label of a heading that stands for what was not sent. Stored backgrounds have it.
+# Stored backgrounds have these labels, and are read by them.
+GAP = "left out:"  # Opens a heading that stands for what was not sent.
+CALLS = " calls "  # Stands between who called a tool and its name.
 
 _BASE64 = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{64,}(?:(?:\r?\n(?: *\d+[\t→])?|\\n)[A-Za-z0-9+/]{64,})*={0,2}")
 _BASE64_MASK = bytes(chr(byte) in string.ascii_letters + string.digits + "+/" for byte in range(256))
@@ -46,7 +48,7 @@ def _without_base64(found: re.Match[str]) -> str:
 
 def title(entry: Entry, redact: Redact) -> str:
     if isinstance(entry, ToolUse):
-        return " ".join(clean(f"{entry.speaker} calls {entry.name}", redact).split())[:200]
+        return " ".join(clean(f"{entry.speaker}{CALLS}{entry.name}", redact).split())[:200]
     return " ".join(clean(entry.speaker, redact).split())[:200]
 
 

@@ -5,7 +5,7 @@ from bisect import bisect
 
 from sidecar.core.context.entries import Prompt
 from sidecar.core.context.limits import clip, estimate_tokens
-from sidecar.core.context.render import GAP, heading
+from sidecar.core.context.render import CALLS, GAP, heading
 
 _LEAST_CHARS = 200  # Less of an entry is not worth its place.
 _CALL, _TALK, _PROMPT = range(3)
@@ -51,7 +51,7 @@ def shrink_tokens(text: str, max_tokens: int) -> str:
 
 def _rank(entry: str) -> int:
     title = entry.partition("\n")[0]
-    return _PROMPT if title == heading(Prompt.speaker) else _CALL if " calls " in title else _TALK
+    return _PROMPT if title == heading(Prompt.speaker) else _CALL if CALLS in title else _TALK
 
 
 def _joined(entries: list[str]) -> str:

@@ -17,7 +17,7 @@ class Refused(Exception):
     def __init__(self, *parts: MessagePart) -> None:
         super().__init__(*parts)
         self.message = Message(*parts)
-        self.terms: Terms | None = None  # Set at the door, for a reader who has only the exception's string.
+        self.terms: Terms | None = None  # Set by the API, for a reader who has only the exception's string.
 
     @property
     def remedies(self) -> list[Term]:

@@ -1,8 +1,8 @@
 """The log's vocabulary, one file a subject. Use it as `from sidecar.core.domain import events as e`.
 
 To add an event, write a `@stored` class in its subject's file. A new subject gets a line below. Type each text field
-as `RedactedText`, `RedactedMessage`, `Identifier` or `FilePath`. A new field with a default needs nothing more; any
-other change raises the class's `version` and needs an `@upcaster`.
+as `RedactedText`, `RedactedMessage`, `Identifier` or `FilePath`. A change that stored payloads do not fit
+raises the class's `version` and needs an `@upcaster`.
 """
 
 # ruff: noqa: F403

@@ -25,7 +25,7 @@ def names_in(node):
         ("settings_from", {"core/config/reading.py", "core/config/editing.py"}),
     ],
 )
-def test_only_the_doors_open_the_store_and_the_settings(sources, name, users):
+def test_only_the_api_and_the_worker_open_the_store_and_the_settings(sources, name, users):
     trees = {path: ast.parse(text) for path, text in sources.items() if name in text}
     assert {path for path, tree in trees.items() if any(name in names_in(node) for node in ast.walk(tree))} == users
 
