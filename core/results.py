@@ -22,12 +22,12 @@ from sidecar.core.hosts.codex.login import CodexLogin as CodexLogin
 from sidecar.core.models.catalogue import ListedModel as ListedModel
 from sidecar.core.models.catalogue import ModelList as ModelList
 from sidecar.core.models.key_check import KeyCheck as KeyCheck
-from sidecar.core.projections.answers import Answers as Answers
-from sidecar.core.projections.answers import MemberAnswer as MemberAnswer
-from sidecar.core.projections.answers import Synthesis as Synthesis
-from sidecar.core.projections.answers import Votes as Votes
 from sidecar.core.projections.council import Point as Point
 from sidecar.core.projections.council import Tally as Tally
+from sidecar.core.projections.council_answers import Answers as Answers
+from sidecar.core.projections.council_answers import MemberAnswer as MemberAnswer
+from sidecar.core.projections.council_answers import Synthesis as Synthesis
+from sidecar.core.projections.council_answers import Votes as Votes
 from sidecar.core.projections.review import ListedFinding as ListedFinding
 from sidecar.core.projections.review import Review as Review
 from sidecar.core.queries.chat import ShownEntry as ShownEntry

@@ -11,7 +11,7 @@ from sidecar.core.commands.refresh import REFRESH_TOKENS, Refresh, news_for_foll
 from sidecar.core.context import entries
 from sidecar.core.context.fit import Limits, fit
 from sidecar.core.context.limits import clip_tokens
-from sidecar.core.context.shrink import shrink_tokens
+from sidecar.core.context.shrink_rendered import shrink_tokens
 from sidecar.core.domain import events as e
 from sidecar.core.domain.clock import epoch
 from sidecar.core.domain.options import StartOptions

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sidecar.core.agents.rules import rules_notices
-from sidecar.core.commands.plan import Plan, plan_session
+from sidecar.core.commands.prepare_start import Plan, plan_session
 from sidecar.core.commands.run_settings import choose_route
 from sidecar.core.config.engine_programs import BUILTIN, has_own_tools
 from sidecar.core.config.user_config import Config

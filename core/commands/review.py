@@ -8,7 +8,7 @@ from sidecar.core.agents.instructions import prompt
 from sidecar.core.commands.attachments import as_text, read_file
 from sidecar.core.commands.blob_builder import TEXT
 from sidecar.core.commands.dry_run import DryRun, dry_run_of
-from sidecar.core.commands.plan import TOOLS_TOKENS, Plan, plan_session
+from sidecar.core.commands.prepare_start import TOOLS_TOKENS, Plan, plan_session
 from sidecar.core.commands.start import Launch, start_planned
 from sidecar.core.config.option_checks import project_folder
 from sidecar.core.config.user_config import Config

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sidecar.core.agents.in_copy import copy_notices
-from sidecar.core.commands.plan import Plan, plan_session
+from sidecar.core.commands.prepare_start import Plan, plan_session
 from sidecar.core.config.option_checks import grace_seconds
 from sidecar.core.config.settings import Settings
 from sidecar.core.config.user_config import Config

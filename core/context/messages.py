@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from sidecar.core.context.orientation import orientation_text
-from sidecar.core.context.shrink import shrink
+from sidecar.core.context.shrink_rendered import shrink
 from sidecar.core.domain import events as e
 from sidecar.core.domain.values import Part
 

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from sidecar.core.domain.options import Number
     from sidecar.core.domain.session import Session
     from sidecar.core.domain.values import Actor
-    from sidecar.core.projections.answers import Answers
     from sidecar.core.projections.council import Tally
+    from sidecar.core.projections.council_answers import Answers
     from sidecar.core.projections.review import Review
     from sidecar.core.queries.details import Metadata, Result
     from sidecar.core.reports.timeline import Moment
@@ -223,7 +223,7 @@ class SessionHandle:
         `doubtful` takes or leaves what changed while a long command ran. If there is any and it is not given, this
         raises UndoInDoubt and changes nothing. The files and folders in `keep` stay as they are.
         """
-        from sidecar.core.commands import changes
+        from sidecar.core.commands import undo as changes
 
         if redo and keep:
             raise Refused(Option("keep"), " does not go with ", Option("redo"), ".")

@@ -7,9 +7,9 @@ from sidecar.core.domain.session import Session
 from sidecar.core.domain.values import EndStatus, Report, Stance
 from sidecar.core.projections.conflicts import conflicts_of
 from sidecar.core.projections.conversation import Conversation
+from sidecar.core.projections.council_prose import claims_in, stated_in, without_chatter
 from sidecar.core.projections.file_states import file_states
 from sidecar.core.projections.pending_requests import PendingRequests
-from sidecar.core.projections.prose import claims_in, stated_in, without_chatter
 from sidecar.core.projections.report import StandingReport, report_of, unconfirmed_references
 from sidecar.core.projections.session import total_usage
 from sidecar.core.projections.tool_calls import ToolCalls

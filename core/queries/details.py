@@ -9,10 +9,10 @@ from sidecar.core.context.messages import as_text, content_of
 from sidecar.core.domain import events as e
 from sidecar.core.domain.session import Session
 from sidecar.core.domain.values import Report, RulesFile
-from sidecar.core.projections.answers import Answers, answers_of
 from sidecar.core.projections.conflicts import conflicts_of
 from sidecar.core.projections.conversation import Conversation
 from sidecar.core.projections.council import Council, Tally, tally_of
+from sidecar.core.projections.council_answers import Answers, answers_of
 from sidecar.core.projections.drift import Drift, drift_of
 from sidecar.core.projections.report import report_of
 from sidecar.core.projections.review import Review, review_of

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from sidecar.core.domain import events as e
 from sidecar.core.domain.text import cost_words, counted
 from sidecar.core.domain.wording import Aside, Command, Message, joined
-from sidecar.core.projections.answers import answers_of
 from sidecar.core.projections.council import Council, Finding, Member, Point, tally_of
+from sidecar.core.projections.council_answers import answers_of
 from sidecar.core.reports.council_answers import answer_sections
 from sidecar.core.reports.quoting import ADDED, command_line, first_lines, listed, quoted_line
 

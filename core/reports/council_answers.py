@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from sidecar.core.domain.text import counted
 from sidecar.core.domain.wording import Aside, Command, Message
-from sidecar.core.projections.answers import Answers, MemberAnswer, Synthesis
 from sidecar.core.projections.council import Tally
-from sidecar.core.projections.prose import choice_in
+from sidecar.core.projections.council_answers import Answers, MemberAnswer, Synthesis
+from sidecar.core.projections.council_prose import choice_in
 from sidecar.core.reports.quoting import listed, quoted, quoted_line
 
 ANSWER_WIDTH = 240

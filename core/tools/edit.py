@@ -10,7 +10,7 @@ from sidecar.core.domain.errors import Refused, ToolFailed
 from sidecar.core.domain.values import ToolCall
 from sidecar.core.redaction.redactor import Redactor, placeholder_spans
 from sidecar.core.tools.base import Arguments, Tool, tool
-from sidecar.core.tools.files import FileChanger, Files, existing
+from sidecar.core.tools.write_guards import FileChanger, Files, existing
 from sidecar.core.workspace.files.codex_patch import PatchedFile, added_text, parse_patch, patched
 from sidecar.core.workspace.files.editing import bytes_like, edited, rewritten, text_of
 from sidecar.core.workspace.files.matching import changed_lines

@@ -3,7 +3,7 @@
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import ToolFailed, ToolRefused
 from sidecar.core.domain.values import Report, Stance, ToolCall, Verdict
-from sidecar.core.projections.prose import claims_in
+from sidecar.core.projections.council_prose import claims_in
 from sidecar.core.runtime.journal import Journal
 from sidecar.core.tools.argument_forms import for_fold
 from sidecar.core.tools.base import Arguments, Tool, tool

@@ -20,7 +20,7 @@ from sidecar.core.system.paths import repository_root
 from sidecar.core.tools.argument_forms import for_git
 from sidecar.core.tools.base import Arguments, Output, Tool, tool
 from sidecar.core.tools.git_commands import COMMANDS, harmless_words
-from sidecar.core.tools.running import run_program
+from sidecar.core.tools.helper_programs import run_program
 from sidecar.core.tools.withheld_files import hides_files, is_denied, without_denied_files
 from sidecar.core.workspace.git import git_environment, without_filters
 from sidecar.core.workspace.hook_index import hook_index

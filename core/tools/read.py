@@ -14,7 +14,7 @@ from sidecar.core.runtime.approvals import Approvals
 from sidecar.core.runtime.journal import Journal
 from sidecar.core.tools.argument_forms import for_read
 from sidecar.core.tools.base import Arguments, Output, Tool, tool
-from sidecar.core.tools.files import existing, regular_file
+from sidecar.core.tools.write_guards import existing, regular_file
 from sidecar.core.workspace.files.paging import PAGE_LINES, page
 from sidecar.core.workspace.files.state import LARGEST_FILE
 

@@ -16,18 +16,18 @@ from sidecar.core.runtime.journal import Journal
 from sidecar.core.runtime.working_folder import WorkingFolder
 from sidecar.core.store.database import StoreError
 from sidecar.core.tools.base import Output, Tool
+from sidecar.core.tools.bash import shell_tools
 from sidecar.core.tools.edit import edit_tools
 from sidecar.core.tools.fetch import fetch_tools
-from sidecar.core.tools.files import FileChanger
 from sidecar.core.tools.fold import fold_tools
 from sidecar.core.tools.git import git_tools
+from sidecar.core.tools.glob_grep import search_tools
 from sidecar.core.tools.mcp import mcp_tools
 from sidecar.core.tools.read import read_tools
 from sidecar.core.tools.recall import recall_tools
 from sidecar.core.tools.results import log_result, read_kept_output, subject_of
-from sidecar.core.tools.search import search_tools
-from sidecar.core.tools.shell import shell_tools
 from sidecar.core.tools.subagent import Subagents, subagent_tools
+from sidecar.core.tools.write_guards import FileChanger
 
 PREPARE_AFTER_SECONDS = 0.6  # The first request has gone by then, and few models have answered.
 

@@ -72,7 +72,7 @@ class _EngineOfTheModel:
                 toolbox.add(tool)
             return engine
 
-        from sidecar.core.engines.choice import outside_engine  # noqa: PLC0415  # It takes 400 ms to load.
+        from sidecar.core.engines.assembly import outside_engine  # noqa: PLC0415  # It takes 400 ms to load.
 
         return await outside_engine(
             name, journal, self._approvals, self._folder, self._read_config, self._live, toolbox, cleanup

@@ -10,8 +10,8 @@ from sidecar.core.domain.text import one_line
 from sidecar.core.domain.values import Agent, Context, McpChoice, Rule
 from sidecar.core.domain.wording import Message
 from sidecar.core.models.routes import describe_model
-from sidecar.core.projections.answers import MemberAnswer, answers_of
 from sidecar.core.projections.council import Council
+from sidecar.core.projections.council_answers import MemberAnswer, answers_of
 from sidecar.core.runtime.journal import Journal
 from sidecar.core.worker.children import Children
 

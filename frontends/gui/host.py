@@ -20,7 +20,7 @@ def main(place: str, position: str, owns: str | None, cwd: str | None, show: boo
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
     from sidecar.core.system.display import has_web_view
-    from sidecar.frontends.gui.screen import start_shell
+    from sidecar.frontends.gui.native_launcher import start_shell
 
     shell = start_shell(url, position) if show and has_web_view() else None
 

@@ -31,8 +31,8 @@ from sidecar.core.domain.values import Thinking
 from sidecar.core.domain.wording import edited
 from sidecar.core.engines.builtin.cut_prompts import window_that_cut
 from sidecar.core.engines.builtin.faults import rejects_signature, to_fault
-from sidecar.core.engines.builtin.limits import limits
 from sidecar.core.engines.builtin.messages import MessageConverter
+from sidecar.core.engines.builtin.output_limits import limits
 from sidecar.core.engines.builtin.replies import to_reply, to_usage, with_sources
 from sidecar.core.engines.builtin.request import OnDelta, ProviderFault, Request
 from sidecar.core.engines.builtin.settled_turns import SettledTurns

@@ -20,7 +20,7 @@ from pydantic_ai.messages import (
 
 from sidecar.core.context.messages import Media
 from sidecar.core.domain.events import ModelReplied
-from sidecar.core.engines.builtin import native
+from sidecar.core.engines.builtin import signed_reasoning as native
 from sidecar.core.engines.builtin.request import Message, Request, ToolResult, UserMessage
 from sidecar.core.models.routes import Route
 

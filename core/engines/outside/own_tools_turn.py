@@ -13,7 +13,7 @@ from sidecar.core.domain.errors import Refused, ToolRefused
 from sidecar.core.domain.ids import blob_id
 from sidecar.core.domain.values import Usage
 from sidecar.core.engines.base import EngineFailed
-from sidecar.core.engines.outside import gate
+from sidecar.core.engines.outside import permissions as gate
 from sidecar.core.engines.outside.calls import EngineCall
 from sidecar.core.engines.outside.news import Question, TurnEnded
 from sidecar.core.engines.outside.session import OutsideSession

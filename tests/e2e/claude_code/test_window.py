@@ -26,5 +26,5 @@ def test_the_window_says_that_claude_has_the_fold_and_closes_by_itself(open_term
         said = page.get_by_text("Claude has this fold.").or_(page.get_by_text("on its way to Claude"))
         expect(said).to_be_visible(timeout=60_000)
         claude.hears("Found a loop.")
-        eventually(lambda: not processes_of(sidecar, "shell") and not processes_of(sidecar, "host"))
+        eventually(lambda: not processes_of(sidecar, "native_window") and not processes_of(sidecar, "host"))
     assert sidecar.metadata("last")["delivery"] == "delivered"

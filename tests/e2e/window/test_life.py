@@ -6,7 +6,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from sidecar.frontends.gui.shell import frame
+from sidecar.frontends.gui.native_window import frame
 from tests.e2e.window.acts import press, say, see
 from tests.e2e.window.browser import Window, native_page, processes_of, virtual_screen
 from tests.e2e.window.x11 import close_windows

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sidecar.core.api import Sidecar
-from sidecar.core.commands.changes import redo, undo
+from sidecar.core.commands.undo import redo, undo
 from sidecar.core.config.reading import read_config
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from sidecar.core.commands.apply import apply, has_unapplied_work
-from sidecar.core.commands.changes import undo
+from sidecar.core.commands.undo import undo
 from sidecar.core.config.reading import read_config
 from sidecar.core.store.store import open_store
 from sidecar.core.system.paths import session_dir

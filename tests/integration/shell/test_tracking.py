@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from sidecar.core.commands.changes import undo
+from sidecar.core.commands.undo import undo
 from sidecar.core.config.reading import read_config
 from sidecar.core.store.store import open_store
 from sidecar.core.system.paths import session_dir

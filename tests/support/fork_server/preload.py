@@ -11,7 +11,7 @@ from pydantic import BaseModel
 import sidecar
 from sidecar.core.worker.imports import trim_imports
 
-_NOT_FORKED = ("system.windows", "system.macos", "gui.shell", "hook.main")
+_NOT_FORKED = ("system.windows", "system.macos", "gui.native_window", "hook.main")
 _LOADED_ON_DEMAND = (
     "dotenv.parser",
     "encodings.utf_8_sig",

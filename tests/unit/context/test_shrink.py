@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sidecar.core.context.shrink import shrink
+from sidecar.core.context.shrink_rendered import shrink
 
 ENTRIES = st.tuples(st.sampled_from(["User", "Claude", "Claude calls Bash"]), st.integers(0, 3000))
 

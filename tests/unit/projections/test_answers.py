@@ -2,9 +2,9 @@ import pytest
 
 from sidecar.core.domain import events as e
 from sidecar.core.domain.values import Report, Stance
-from sidecar.core.projections.answers import Votes, answers_of
 from sidecar.core.projections.council import Council
-from sidecar.core.projections.prose import choice_in, claims_in
+from sidecar.core.projections.council_answers import Votes, answers_of
+from sidecar.core.projections.council_prose import choice_in, claims_in
 from sidecar.core.projections.run_end import child_ended
 from tests.support.logs import fold_of, log, member, session_of
 

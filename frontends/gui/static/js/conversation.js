@@ -3,7 +3,7 @@
 import { call } from "./api.js";
 import { button, fill, h, iconButton, refill } from "./dom.js";
 import { entryView, foldView, showChild } from "./entries.js";
-import { waitingView } from "./waiting.js";
+import { waitingView } from "./progress.js";
 
 const NEAR_END = 24;
 const NEAR_START = 400;

@@ -5,7 +5,7 @@ import { button, fill, h } from "./dom.js";
 import { closeWindow } from "./draft.js";
 import { shortModel } from "./format.js";
 import { changesPanel, contextPanel } from "./panels.js";
-import { showRequests } from "./requests.js";
+import { showRequests } from "./approvals.js";
 import { resultName, resultPanel, turnsToResult } from "./result.js";
 import { stageView } from "./stage.js";
 import { timelineView } from "./timeline.js";

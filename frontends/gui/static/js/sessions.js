@@ -7,7 +7,7 @@ import { focusIn, keepingFocus } from "./focus.js";
 import { costOf, duration, secondsSince, shortModel } from "./format.js";
 import { icon } from "./icons.js";
 import { iconLink, waitingFor } from "./parts.js";
-import { goingOn } from "./requests.js";
+import { goingOn } from "./approvals.js";
 import { scopeMenu } from "./scope.js";
 import { askToReview } from "./start-review.js";
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sidecar.core.domain.text import one_line
 from sidecar.core.domain.values import Stance
 from sidecar.core.projections.council import Council, Member
-from sidecar.core.projections.prose import choice_in, stance_of
+from sidecar.core.projections.council_prose import choice_in, stance_of
 
 _CHOICE_CHARS = 60
 

@@ -9,7 +9,10 @@ from sidecar.core.system import python_module
 def start_shell(url: str, position: str) -> subprocess.Popen[bytes]:
     """In a child, since a missing library aborts the whole process. It lives until its stdin closes."""
     shell = subprocess.Popen(
-        python_module("sidecar.frontends.gui.shell"), stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, bufsize=0
+        python_module("sidecar.frontends.gui.native_window"),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        bufsize=0,
     )
     assert shell.stdin
     shell.stdin.write(json.dumps([url, position]).encode() + b"\n")

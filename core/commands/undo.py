@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sidecar.core.commands.merging import Outcome, ended_session, merge
 from sidecar.core.commands.moving import move_all
-from sidecar.core.commands.undo_run import UndoRun, with_folders
+from sidecar.core.commands.undo_files import UndoRun, with_folders
 from sidecar.core.config.user_config import Config
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused, UndoInDoubt
