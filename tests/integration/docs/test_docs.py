@@ -13,6 +13,7 @@ from tests.support.environment import ROOT, need
 from tests.support.provider import Hang
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+FILE_NAME = r"`([\w/]+\.(?:py|js|css))`"
 EXAMPLE_ID = "3fa81c07"
 
 
@@ -89,3 +90,11 @@ def test_shell_completion_works_in_bash(sidecar):
         [need("bash"), "-c", script], cwd=sidecar.project, env=sidecar.environment, capture_output=True, text=True
     )
     assert done.stdout.split() == ["--no-sandbox", "xhigh", "deepseek", session]
+
+
+def test_each_file_that_the_architecture_names_exists():
+    section = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8").partition("\n## Which file\n")[2]
+    rows = re.findall(r"^\| (`.*`) \| (.*) \|$", section, re.M)
+    named = [(re.findall(r"`(\S+)`", folders), name) for folders, row in rows for name in re.findall(FILE_NAME, row)]
+    assert len(named) > 100
+    assert [name for folders, name in named if not any((ROOT / folder / name).exists() for folder in folders)] == []
