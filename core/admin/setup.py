@@ -1,4 +1,4 @@
-"""The wizard's steps for models and aliases. Each is saved as it is taken, so leaving halfway loses nothing."""
+"""The wizard's steps for models, aliases and registering. Each is saved at once, so leaving halfway loses nothing."""
 
 import re
 from typing import NamedTuple

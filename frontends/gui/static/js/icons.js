@@ -1,3 +1,5 @@
+// The icons, as SVG paths.
+
 const PATHS = {
   list: "M4 6h16M4 12h16M4 18h10",
   back: "M15 5l-7 7 7 7",
