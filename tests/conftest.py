@@ -56,9 +56,14 @@ def pytest_collection_finish():
 
 
 @pytest.fixture
-def scratch_variables(request, tmp_path):
-    forking = {} if request.node.get_closest_marker("cold") else request.config.stash.get(FORKING, {})
-    return scratch_environment(tmp_path / "home") | forking
+def forking(request):
+    return {} if request.node.get_closest_marker("cold") else request.config.stash.get(FORKING, {})
+
+
+@pytest.fixture
+def scratch_variables(tmp_path, forking):
+    no_compiler = {"BUN_JSC_useDFGJIT": "0"}  # Claude Code and OpenCode end too soon to gain from it.
+    return scratch_environment(tmp_path / "home") | no_compiler | forking
 
 
 @pytest.fixture(autouse=True)

@@ -22,10 +22,11 @@ _ONE_AT_A_TIME = threading.Lock()  # The working folder and the standard streams
 
 def eventually(condition, seconds=60):
     """The condition's value, once it is true."""
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.02)
+        waited = time.monotonic() - began
+        assert waited < seconds, "the condition never held"
+        time.sleep(min(0.01 + waited / 10, 0.2))
     return value
 
 

@@ -59,8 +59,8 @@ def through_mcp():
     return [call("mcp__sidecar__sidecar_start", prompt="Review the total", agent="plan", noUi=True), wait]
 
 
-@pytest.mark.cold  # So that Claude Code is truly among its ancestors.
-@pytest.mark.parametrize("way", [through_the_shell, through_mcp])
+# The server finds Claude Code among its ancestors, which a fork would only imitate.
+@pytest.mark.parametrize("way", [through_the_shell, pytest.param(through_mcp, marks=pytest.mark.cold)])
 def test_claude_forks_its_own_conversation_and_gets_the_fold(claude, claudes_model, sidecar, provider, home, way):
     claudes_model.script("The loop is quadratic.")
     session = claude("Why is the cart slow?")

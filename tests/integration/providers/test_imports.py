@@ -69,8 +69,8 @@ def test_no_wire_needs_more_than_functions_of_what_is_put_off(found):
 
 
 @pytest.mark.cold
-@pytest.mark.parametrize("models", [MODELS, MODELS[::-1]], ids=["forwards", "backwards"])
-def test_one_worker_uses_every_wire_in_either_order(sidecar, provider, models):
+def test_one_worker_uses_every_wire_in_the_other_order_too(sidecar, provider):
+    models = MODELS[::-1]
     done = sidecar("council", "--models", ",".join(models), "--no-cross-check", "--prompt", "Check the cart")
     assert "Request failed" not in done.stderr
     assert {request.provider for request in provider.requests} == {model.partition("/")[0] for model in models}

@@ -119,13 +119,14 @@ def test_each_benchmark_change_passes_its_tests_and_has_the_fault_that_it_is_sai
         assert not benchmark.is_the_fault({"path": "elsewhere", "line": 1}, case)
 
 
-def test_the_benchmark_counts_a_find_and_a_false_alarm(provider, shop):
+def test_the_benchmark_counts_a_find_and_a_false_alarm(provider, shop, forking):
     provider.script(
         fold(unproved(path="tickets.js", line=4, quote="return TICKET.test(message);")),
         fold(unproved(path="crm.py", line=3, quote="BATCH = 500")),
     )
     results = [
-        benchmark.run(name, "openrouter/mock/one", 1, provider.environment()) for name in ("mentions", "contacts")
+        benchmark.run(name, "openrouter/mock/one", 1, provider.environment() | forking)
+        for name in ("mentions", "contacts")
     ]
     lines = list(benchmark.figures(results))
     assert "Faults found: 1 of 1" in lines

@@ -21,8 +21,7 @@ def forbid(folder):
     (folder / "cart.py").chmod(0)
 
 
-@pytest.mark.parametrize("spoil", [make_a_loop, forbid])
-@pytest.mark.cold
+@pytest.mark.parametrize("spoil", [make_a_loop, pytest.param(forbid, marks=pytest.mark.cold)])
 def test_it_resumes_and_the_model_is_told(sidecar, provider, project, spoil):
     if os.geteuid() == 0:  # Root reads every file, unless it gives up that right.
         sidecar.launcher = [need("setpriv"), "--bounding-set", "-dac_override,-dac_read_search"]
