@@ -14,12 +14,12 @@ from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.session import Session
 from sidecar.core.domain.values import Actor
 from sidecar.core.domain.wording import Command
-from sidecar.core.redaction.known_secrets import project_secrets
-from sidecar.core.redaction.redactor import Redactor, redactor_for
+from sidecar.core.redaction.redactor import redactor_for
 from sidecar.core.store.store import Store
 
 ABORT_PATIENCE_SECONDS = 5
 CHILD_PATIENCE_SECONDS = 60
+_NO_REASON = "It was aborted on request."
 
 
 class Aborted(NamedTuple):
@@ -27,10 +27,10 @@ class Aborted(NamedTuple):
     had_ended: bool  # Before it was asked to.
 
 
-def abort(store: Store, config: Config, prefix: str, actor: Actor, reason: str) -> Aborted:
+def abort(store: Store, config: Config, prefix: str, actor: Actor, reason: str | None) -> Aborted:
     """Returns once the session has ended. One that had ended already is left as it is."""
-    redact = _redactor(config, Path(store.session(prefix).project))
-    session = tell_if_running(store, prefix, actor, redact, e.AbortRequested(reason=reason))
+    request = e.AbortRequested(reason=_redacted(reason, config, Path(store.session(prefix).project)))
+    session = tell_if_running(store, prefix, actor, str, request)
     if not session.running:
         return Aborted(session, had_ended=True)
     run_began, asked = session.resumed_at, time.monotonic()
@@ -44,12 +44,14 @@ def abort(store: Store, config: Config, prefix: str, actor: Actor, reason: str) 
     return Aborted(session, had_ended=False)
 
 
-def _redactor(config: Config, project: Path) -> Redactor:
-    """A broken config.json or `.env` must not keep a session from being stopped."""
+def _redacted(reason: str | None, config: Config, project: Path) -> str:
+    """A broken config.json or `.env` hides which keys there are, but must not keep a session from being stopped."""
+    if not (reason and reason.strip()):
+        return _NO_REASON
     try:
-        return redactor_for(config, project)
+        return redactor_for(config, project)(reason)
     except Refused:
-        return Redactor(*project_secrets(project))
+        return f"{_NO_REASON} The reason was not kept, since a broken settings file kept it from being redacted."
 
 
 def _insist(store: Store, session: Session, waited: float) -> None:

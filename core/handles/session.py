@@ -173,7 +173,7 @@ class SessionHandle:
         request_fold(self._store, self.id, self.actor)
         return self
 
-    def abort(self, reason: str = "It was aborted on request.") -> Aborted:
+    def abort(self, reason: str | None = None) -> Aborted:
         """Stop it now, with all that it started. Returns once it has ended."""
         from sidecar.core.commands.abort import abort
 
@@ -223,14 +223,14 @@ class SessionHandle:
         `doubtful` takes or leaves what changed while a long command ran. If there is any and it is not given, this
         raises UndoInDoubt and changes nothing. The files and folders in `keep` stay as they are.
         """
-        from sidecar.core.commands import undo as changes
+        from sidecar.core.commands import undo
 
         if redo and keep:
             raise Refused(Option("keep"), " does not go with ", Option("redo"), ".")
         if redo:
-            return changes.redo(self._store, self._read_config(), self.id, self.actor)
+            return undo.redo(self._store, self._read_config(), self.id, self.actor)
         kept = [keep] if isinstance(keep, str) else keep
-        return changes.undo(self._store, self._read_config(), self.id, self.actor, doubtful=doubtful, keep=kept)
+        return undo.undo(self._store, self._read_config(), self.id, self.actor, doubtful=doubtful, keep=kept)
 
     def recheck(self, *, no_sandbox: bool = False) -> Result:
         """Run a review's proofs on the project as it is now, and give each finding its state. No model is called."""

@@ -54,16 +54,11 @@ def known_secrets(config: Config, project: Path | None, former_env_files: Iterab
             known.anywhere.update(filter(is_distinctive, _parts_of_address(value, keys_in_path_too=False)))
             if _is_secret_anywhere(name, value):
                 known.anywhere.add(value)
-    of_project = project_secrets(project, former_env_files)
-    return KnownSecrets(known.anywhere | of_project.anywhere, of_project.assigned)
-
-
-def project_secrets(project: Path | None, former_env_files: Iterable[bytes] = ()) -> KnownSecrets:
     files = list(_files_of_secrets(project)) if project else []
     env_files = _contents(file for file in files if is_env_file(file.name.lower()))
     of_project = secrets_among(_variables([*former_env_files, *env_files]))
     key_lines = _private_key_lines(file for file in files if _KEY_FILE.fullmatch(file.name.lower()))
-    return KnownSecrets(of_project.anywhere | key_lines, of_project.assigned)
+    return KnownSecrets(known.anywhere | of_project.anywhere | key_lines, of_project.assigned)
 
 
 def secrets_among(variables: Iterable[tuple[str, str]]) -> KnownSecrets:

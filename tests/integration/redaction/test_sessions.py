@@ -3,12 +3,14 @@ import json
 import pytest
 
 from sidecar import Sidecar
+from sidecar.core.config.editing import save_variables
 from sidecar.core.config.reading import read_config
 from sidecar.core.redaction.redactor import redactor_for
-from sidecar.core.system.paths import config_file, make_private
+from sidecar.core.system.paths import config_file
 from tests.support.provider import Hang, call
 
 LINE = 'login(password="Str0ngPass!")\n'
+SAVED_KEY = "Zq81mmPa77LxkWd09fTr22Qb"
 
 
 def test_a_models_own_password_stays_as_it_wrote_it(sidecar, provider, project):
@@ -64,12 +66,23 @@ def test_a_line_that_looked_like_a_setting_when_read_alone_can_be_edited(sidecar
     assert (project / "a.py").read_text() == "def sign_in(typed):\n    password = typed.strip()\n"
 
 
-@pytest.mark.parametrize("settings", ["{}", "{ half edited"])
-def test_the_reason_for_an_abort_is_redacted_whatever_state_the_settings_are_in(sidecar, provider, project, settings):
+@pytest.mark.parametrize(
+    ("settings", "given", "kept"),
+    [
+        ("{}", f"It printed {SAVED_KEY}", "It printed [REDACTED:"),
+        ("{}", "It printed zebraKettle9931x", "It printed [REDACTED:"),
+        ("{ half edited", f"It printed {SAVED_KEY}", "It was aborted on request. The reason was not kept"),
+        ("{}", " ", "It was aborted on request."),
+        ("{}", "", "It was aborted on request."),
+    ],
+)
+def test_an_abort_works_with_any_reason_and_keeps_no_secret(sidecar, provider, project, settings, given, kept):
     (project / ".env").write_text("DB_PASSWORD=zebraKettle9931x\n")
+    save_variables({"LMSTUDIO_API_KEY": SAVED_KEY})
     provider.script(Hang())
     session = Sidecar().session(sidecar.detach())
-    (make_private(config_file().parent) / "config.json").write_text(settings)
-    session.abort("It printed zebraKettle9931x")
-    (asked,) = sidecar.events(session.id, "AbortRequested")
-    assert asked["payload"]["reason"].startswith("It printed [REDACTED:")
+    config_file().write_text(settings)
+    ended = session.abort(given).session
+    assert ended.status == "aborted"
+    assert ended.reason.startswith(kept)
+    assert SAVED_KEY not in json.dumps(sidecar.events(session.id))
