@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sidecar.core.commands.merging import Outcome, carry_out, changes_of, ended_session, planned
+from sidecar.core.commands.merging import Outcome, carry_out, changes_of, clash_lines, ended_session, planned
 from sidecar.core.config.user_config import Config
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
@@ -61,10 +61,9 @@ def _merge(store: Store, session: Session, actor: Actor, wanted: Sequence[Move])
     paths = [path for path in by_path if path not in barred]
     busy, ignored = databases_in_use(project, paths, by_journal_too=True), ignored_among(project, paths)
     free = [path for path in paths if path not in busy]
-    moves, clashes = planned(session, free, lambda path, now: replayed(by_path[path], now))
-    left = dict.fromkeys(busy, IN_USE)
-    left |= {path: why for path, _, why in (clash.rpartition(": ") for clash in clashes) if path in ignored}
-    clashes = tuple(clash for clash in clashes if clash.rpartition(": ")[0] not in left)
+    moves, clashing = planned(session, free, lambda path, now: replayed(by_path[path], now))
+    left = dict.fromkeys(busy, IN_USE) | {path: why for path, why in clashing.items() if path in ignored}
+    clashes = clash_lines({path: why for path, why in clashing.items() if path not in left})
     moves = [] if clashes else moves
     if wanted:
         event = e.ChangesApplied(changes=changes_of(moves), clashes=clashes, left=tuple(left))

@@ -1,7 +1,7 @@
 """Writing logged changes into the project, for undo, redo and apply."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,8 +43,8 @@ def ended_session(store: Store, config: Config, prefix: str) -> Iterator[Session
 def merge(store: Store, session: Session, actor: Actor, wanted: Sequence[Move]) -> Outcome:
     """All of them, or on any clash none."""
     by_path = {move.path: move for move in wanted}
-    moves, clashes = planned(session, list(by_path), lambda path, now: replayed(by_path[path], now))
-    moves = [] if clashes else moves
+    moves, clashing = planned(session, list(by_path), lambda path, now: replayed(by_path[path], now))
+    moves, clashes = [] if clashing else moves, clash_lines(clashing)
     if wanted:
         carry_out(store, session, actor, moves, e.ChangesApplied(changes=changes_of(moves), clashes=clashes))
     lines = [f"Merged {one_line(move.path, 300)}" for move in moves] or ["Nothing was changed."]
@@ -53,21 +53,27 @@ def merge(store: Store, session: Session, actor: Actor, wanted: Sequence[Move]) 
 
 def planned(
     session: Session, paths: Sequence[str], new_state: Callable[[str, State | None], State | None]
-) -> tuple[list[Move], tuple[str, ...]]:
-    moves, clashes = [], []
+) -> tuple[list[Move], dict[str, str]]:
+    """The moves that can be made, and the paths that clash, each with the reason."""
+    moves, clashing = [], {}
     for path in paths:
         try:
             current = state_of(Path(session.project, path))
             if not is_same(current, wanted := new_state(path, current)):
                 moves.append(Move(path, current, wanted))
-        except (Clash, OSError) as clash:
-            clashes.append(f"{path}: {clash}")
+        except Clash as clash:
+            clashing[path] = str(clash)
+        except OSError as error:
+            clashing[path] = f"it cannot be read ({error.strerror})"
     deleted = {Path(session.project, move.path) for move in moves if move.after is None}
     in_the_way = (move.path for move in moves if _is_blocked(Path(session.project, move.path), deleted))
     blocked = dict.fromkeys(in_the_way, "a folder, a file or a link is in its way")
     blocked |= dict.fromkeys(databases_in_use(Path(session.project), [move.path for move in moves]), IN_USE)
-    clashes += [f"{path}: {why}" for path, why in blocked.items()]
-    return sorted((m for m in moves if m.path not in blocked), key=lambda m: m.after is not None), tuple(clashes)
+    return sorted((m for m in moves if m.path not in blocked), key=lambda m: m.after is not None), clashing | blocked
+
+
+def clash_lines(clashing: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(f"{path}: {why}" for path, why in clashing.items())
 
 
 def _is_blocked(file: Path, deleted: set[Path]) -> bool:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
-from sidecar.core.commands.merging import carry_out, changes_of, planned
+from sidecar.core.commands.merging import carry_out, changes_of, clash_lines, planned
 from sidecar.core.commands.moving import is_done, move_one
 from sidecar.core.domain import events as e
 from sidecar.core.domain.errors import Refused
@@ -110,7 +110,7 @@ class UndoRun:
                 continue
             self._unmoved |= {back.source, back.target}
             self._holding |= {place for end in (back.source, back.target) for place in with_folders(end)}
-        event = self._event((), [f"{path}: {why}" for path, why in clashes.items()], list(clashes), renames=done)
+        event = self._event((), clash_lines(clashes), list(clashes), renames=done)
         if done or clashes:
             with self._store.writing(self._session.id, self._actor, str) as writer:
                 writer.append(event)
@@ -140,7 +140,7 @@ class UndoRun:
         settled = {move.path for move in (*moves, *idle)}
         if not (settled or clashes):
             return
-        event = self._event([*moves, *idle], clashes, [path for path in wanted if path not in settled])
+        event = self._event([*moves, *idle], clash_lines(clashes), [path for path in wanted if path not in settled])
         try:
             carry_out(self._store, self._session, self._actor, moves, event, also_logged=idle)
         except Refused as refusal:

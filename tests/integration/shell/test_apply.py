@@ -1,3 +1,4 @@
+import errno
 import json
 import shutil
 import sqlite3
@@ -7,12 +8,14 @@ from contextlib import closing
 
 import pytest
 
+from sidecar.core.commands import merging
 from sidecar.core.commands.apply import apply, has_unapplied_work
 from sidecar.core.commands.undo import undo
 from sidecar.core.config.reading import read_config
 from sidecar.core.store.store import open_store
 from sidecar.core.system.paths import session_dir
 from sidecar.core.workspace.copy import trash
+from sidecar.core.workspace.files import state
 from tests.integration.files.conftest import Hand
 from tests.integration.shell.helpers import write
 from tests.support.program import eventually
@@ -104,6 +107,20 @@ def test_an_ignored_file_that_clashes_holds_nothing_up(worked, repository):
     write(repository, {"run.log": "theirs\n"})
     assert applied(session_id).clashed
     assert [(repository / name).read_text() for name in ("run.log", "cart.py")] == ["theirs\n", "2\n"]
+
+
+def test_nor_does_one_that_cannot_be_read(worked, repository, monkeypatch):
+    def state_of(file):
+        if file.name == "run.log":  # No mode keeps root from reading it.
+            raise PermissionError(errno.EACCES, "Permission denied", str(file))
+        return state.state_of(file)
+
+    session_id = worked("echo ours > run.log; echo 2 > cart.py")
+    monkeypatch.setattr(merging, "state_of", state_of)
+    assert applied(session_id).text.splitlines() == [
+        "Merged cart.py",
+        "Left run.log as it is: it cannot be read (Permission denied).",
+    ]
 
 
 def test_a_copy_stays_only_while_it_holds_work(worked, repository):
