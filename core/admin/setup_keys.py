@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from sidecar.core.admin.setup import settle_default
-from sidecar.core.admin.setup_state import default_problem, key_state
+from sidecar.core.admin.setup_state import default_problem, key_state, model_choices
 from sidecar.core.config.editing import save_key, save_variables
 from sidecar.core.config.keys import find_access
 from sidecar.core.config.user_config import Config, ReadConfig
 from sidecar.core.domain.errors import Refused
+from sidecar.core.models.catalogue import refresh_provider
 from sidecar.core.models.key_check import KeyCheck, check_key
 from sidecar.core.models.routes import Resolver
 from sidecar.core.system import paths
@@ -29,6 +30,8 @@ def add_key(read_config: ReadConfig, provider: str, key: str, *, replace: bool =
         return AddedKey(check.verdict, f"{check.message} Your present key is kept.", needs_confirming=True)
     save_key(config.settings, provider, key)
     config = read_config()
+    if not model_choices(Resolver(config)):  # No alias stands for a model of this provider, so its list must say.
+        refresh_provider(config, provider)
     used = Resolver(config).access(provider)
     hidden = "" if used.key == key else f" But {used.key_name} in {used.source} comes first; unset it to use this one."
     return _saved(config, check, hidden)

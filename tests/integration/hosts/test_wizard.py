@@ -23,11 +23,13 @@ def have(provider):
 
 
 def test_a_hosted_provider_is_one_row_of_the_table(provider, monkeypatch):
+    provider.catalogues["acme"] = ["acme-large"]
     address, page = provider.base_url("acme"), "https://acme.example/keys"
     row = Provider("acme", "Acme", "compatible", address, ("ACME_API_KEY",), "ACME_BASE_URL", key_page=page)
     monkeypatch.setitem(PROVIDERS, "acme", row)
     assert [key.page for key in steps.state().keys if key.provider == "acme"] == [page]
     assert "acme" not in [server.provider for server in steps.find_servers()]
+    assert "The default model is now acme/acme-large." in steps.add_key("acme", "dummy-key-123456").message
 
 
 # Keys
