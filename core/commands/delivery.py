@@ -25,6 +25,7 @@ _MOST_AT_ONCE = 6
 _LOST_SECONDS = 20  # A message that Claude Code has not queued by then died with its hook.
 _MOST_TRIES = 2  # For each opening of the conversation.
 _ID_PREFIX_CHARS = 4
+_WRITE_LAG_SECONDS = 0.15  # Claude Code writes its transcript about 100 ms late.
 
 
 def request_delivery(writer: Writer, conversation: str) -> None:
@@ -56,8 +57,10 @@ def reason_to_withhold(store: Store, conversation: str, prompt: str) -> str | No
     if address.conversation != conversation:
         return "This fold is for another conversation, and comes when that one is resumed."
     sessions = [store.session(name.partition("#")[0]) for name in address.deliveries]
-    if all(claude_has_it(session, progress_of(store, session.id)) for session in sessions):
-        return "Claude has this fold already."
+    for wait in (0, _WRITE_LAG_SECONDS):  # The call that has just ended may have returned the fold.
+        time.sleep(wait)
+        if all(claude_has_it(session, progress_of(store, session.id)) for session in sessions):
+            return "Claude has this fold already."
     return None
 
 
