@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -57,19 +57,26 @@ def _log_changes(journal: Journal, root: Path, folder: Path) -> None:
             for difference in snapshots.look()
             if (difference.path, difference.after and difference.after.fingerprint) not in logged
         ]
-        gone = {before.stamp.inode for _, before, after in differences if before and not after}
+        gone = {each.before.stamp.inode: each for each in differences if each.before and not each.after}
         fingerprints, head = FileFingerprints.of(journal.records), Head(root)
         Recorder(journal, fingerprints, snapshots, head, watch).record(
             [difference for difference in differences if not _is_later_work(difference, died, gone)]
         )
 
 
-def _is_later_work(difference: Difference, died: float, gone: set[int]) -> bool:
+def _is_later_work(difference: Difference, died: float, gone: Mapping[int, Difference]) -> bool:
     """Whether it was written after the command had died, and leaving it out loses no copy and no move."""
     _, before, after = difference
-    if not after or after.is_folder or after.stamp.inode in gone or (before and not before.blob):
+    if not after or after.is_folder or (before and not before.blob):
         return False
-    return after.stamp.changed_ns / 1e9 > died
+    return after.stamp.changed_ns / 1e9 > died and not _is_move(gone.get(after.stamp.inode), difference)
+
+
+def _is_move(gone: Difference | None, new: Difference) -> bool:
+    """A new file can get a deleted one's inode. A moved one is also unchanged, or kept its name in a moved folder."""
+    if not (gone and gone.before and new.after):
+        return False
+    return gone.before.stamp.identity == new.after.stamp.identity or Path(gone.path).name == Path(new.path).name
 
 
 def _tell_parent(journal: Journal) -> None:

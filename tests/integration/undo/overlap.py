@@ -13,7 +13,7 @@ from tests.support.provider import call
 
 
 def _held(command, folder):
-    """The command, made to say when it has done its work, and then to wait for leave to end."""
+    """The command, made to say when it has done its work, and then to wait until it is told to end."""
     return f"{command}\ntouch {folder}/ready; until [ -e {folder}/go ]; do sleep 0.01; done"
 
 

@@ -165,8 +165,10 @@ def test_a_killed_workers_changes_are_reported_and_can_be_undone(sidecar, provid
     assert not (repository / ".codex").exists()
 
 
-def test_what_is_written_long_after_a_kill_is_not_the_commands(sidecar, provider, repository, commands):
+def test_what_is_written_long_after_a_kill_is_not_the_commands(sidecar, provider, repository, commands, tmp_path):
+    (tmp_path / "inode").hardlink_to(repository / "cart.py")
     session_id = commands.killed(sidecar, provider, "rm cart.py")
+    (tmp_path / "inode").rename(repository / "new.py")  # As when a new file gets the deleted one's inode.
     os.utime(next(session_dir(session_id).rglob("command.json")), (time.time() - 60,) * 2)
     write(repository, {"src/tax.py": "mine\n", "new.py": "mine\n"})
     assert Sidecar().session(session_id).metadata().files_modified == ("cart.py",)
