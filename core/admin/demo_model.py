@@ -60,7 +60,7 @@ _VERDICTS = {
 
 def _next_step(request: dict[str, Any]) -> Step:
     messages = request["messages"]
-    if claims := re.findall(r"\\n(\d+)\. (?!\(yours\))([^\\\"]+)", json.dumps(messages[1:2])):
+    if claims := re.findall(r"\\n(\d+)\. ([^\\\"]+)", json.dumps(messages[1:2])):
         given = [(number, *_VERDICTS[claim]) for number, claim in claims if claim in _VERDICTS]
         return "fold", {"verdicts": [{"finding": n, "verdict": verdict, "evidence": why} for n, verdict, why in given]}
     if len(request["tools"]) == 1:  # Only the summariser has nothing but `fold`.

@@ -15,7 +15,7 @@ class GitFailed(OSError):
 
 
 def git_environment(folder: Path) -> dict[str, str]:
-    """Nothing that points git elsewhere, and no leave to write the index, prompt or fetch."""
+    """Nothing that points git elsewhere, and no permission to write the index, prompt or fetch."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     return inherited | {
         "GIT_OPTIONAL_LOCKS": "0",

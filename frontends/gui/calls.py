@@ -48,7 +48,7 @@ class Calls:
     def about(self) -> Json:
         window = self._window
         return {
-            "native": window.shell is not None,
+            "native": window.web_view is not None,
             "owns": window.owns,
             "attends": list(window.leases.sessions),
             "cwd": window.cwd,

@@ -20,9 +20,9 @@ def main(place: str, position: str, owns: str | None, cwd: str | None, show: boo
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
     from sidecar.core.system.display import has_web_view
-    from sidecar.frontends.gui.native_launcher import start_shell
+    from sidecar.frontends.gui.native_launcher import start_web_view
 
-    shell = start_shell(url, position) if show and has_web_view() else None
+    web_view = start_web_view(url, position) if show and has_web_view() else None
 
     from sidecar.frontends.gui.server import serve
     from sidecar.frontends.gui.window import Window
@@ -30,7 +30,7 @@ def main(place: str, position: str, owns: str | None, cwd: str | None, show: boo
     gc.freeze()
     gc.set_threshold(50_000)
     gc.enable()
-    serve(listener, Window(origin, token, url, owns, cwd, show, shell))
+    serve(listener, Window(origin, token, url, owns, cwd, show, web_view))
 
 
 if __name__ == "__main__":

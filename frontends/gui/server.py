@@ -51,7 +51,7 @@ def serve(listener: socket.socket, window: Window) -> None:
         logger.exception("The window failed")
     finally:
         window.leases.close()
-        window.close_shell()
+        window.close_web_view()
 
 
 class _Server(uvicorn.Server):

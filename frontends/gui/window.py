@@ -33,7 +33,7 @@ class Window:
     owns: str | None  # The session that it was opened for, if that depends on it.
     cwd: str | None
     on_screen: bool
-    shell: subprocess.Popen[bytes] | None
+    web_view: subprocess.Popen[bytes] | None
     leases: "WindowLeases" = field(default_factory=Sidecar(actor="gui").window_leases)
     closed: bool = False
 
@@ -55,7 +55,7 @@ class Window:
         return time.monotonic() < self._tickets.pop(ticket, 0)
 
     async def until_closed(self) -> None:
-        if self.on_screen and not self.shell:
+        if self.on_screen and not self.web_view:
             self._open_browser()
         looked = time.monotonic()
         while not self.closed:
@@ -66,8 +66,8 @@ class Window:
             if looked - before > SLEPT_SECONDS:  # Some systems' clocks run on in sleep, when no page could come back.
                 self._last_seen = looked
             unseen = 0 if self._pages else looked - self._last_seen
-            if self.shell:
-                self._look_at_shell(self.shell.poll(), unseen)
+            if self.web_view:
+                self._look_at_web_view(self.web_view.poll(), unseen)
             if self.owns and not self.leases.sessions and unseen > RELOAD_SECONDS:
                 return
             if unseen > self.leases.grace_seconds and not self.leases.watched_elsewhere():
@@ -75,24 +75,24 @@ class Window:
 
     def ask_before_closing(self, asks: bool) -> None:
         """For the web view's own close button, of which the page never hears."""
-        if (shell := self.shell) and shell.stdin:
+        if (web_view := self.web_view) and web_view.stdin:
             with suppress(OSError, ValueError):  # It has just closed.
-                shell.stdin.write(json.dumps(asks).encode() + b"\n")
+                web_view.stdin.write(json.dumps(asks).encode() + b"\n")
 
-    def close_shell(self) -> None:
-        if shell := self.shell:
-            self.shell = None
-            assert shell.stdin
-            shell.stdin.close()
+    def close_web_view(self) -> None:
+        if web_view := self.web_view:
+            self.web_view = None
+            assert web_view.stdin
+            web_view.stdin.close()
             with suppress(subprocess.TimeoutExpired):
-                shell.wait(2)
-            shell.kill()
+                web_view.wait(2)
+            web_view.kill()
 
-    def _look_at_shell(self, exit_code: int | None, unseen: float) -> None:
+    def _look_at_web_view(self, exit_code: int | None, unseen: float) -> None:
         if exit_code == 0 or (exit_code and self._ever_seen):
             self.closed = True
         elif not self._ever_seen and (exit_code or unseen > WEB_VIEW_SECONDS):
-            self.close_shell()
+            self.close_web_view()
             self._open_browser()
 
     def _open_browser(self) -> None:

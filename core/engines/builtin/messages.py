@@ -20,7 +20,7 @@ from pydantic_ai.messages import (
 
 from sidecar.core.context.messages import Media
 from sidecar.core.domain.events import ModelReplied
-from sidecar.core.engines.builtin import signed_reasoning as native
+from sidecar.core.engines.builtin import signed_reasoning
 from sidecar.core.engines.builtin.request import Message, Request, ToolResult, UserMessage
 from sidecar.core.models.routes import Route
 
@@ -103,7 +103,7 @@ def portable_id(seed: str) -> str:
 def _reply_parts(reply: ModelReplied, ids: dict[str, str], kept: str | None, system: str) -> list[ModelResponsePart]:
     calls = [ToolCallPart(_tool_name(call.name), call.arguments, ids[call.id]) for call in reply.calls]
     if kept:
-        return native.unpack(kept, reply.text, calls, system)
+        return signed_reasoning.unpack(kept, reply.text, calls, system)
     return [TextPart(reply.text), *calls] if reply.text.strip() else [*calls]
 
 

@@ -17,7 +17,7 @@ from pydantic_ai.messages import (
 
 from sidecar.core.domain.events import ModelReplied
 from sidecar.core.domain.values import ToolCall, Usage
-from sidecar.core.engines.builtin import signed_reasoning as native
+from sidecar.core.engines.builtin import signed_reasoning
 from sidecar.core.engines.builtin.messages import portable_id
 from sidecar.core.engines.builtin.request import ProviderFault, ToolSpec
 from sidecar.core.engines.builtin.text_calls import separate
@@ -63,7 +63,7 @@ def to_reply(
         calls=tuple(calls),
         finish=finish,
         usage=to_usage(response),
-        native=native.pack(parts, redact),
+        native=signed_reasoning.pack(parts, redact),
     )
 
 

@@ -21,7 +21,7 @@ class Chunk:
 
 @dataclass
 class Question:
-    """The engine waits for leave to carry out a call with a tool of its own."""
+    """The engine waits for approval to carry out a call with a tool of its own."""
 
     call: EngineCall
     asked: EngineCall  # The call as the question itself describes it.

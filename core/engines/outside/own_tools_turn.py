@@ -13,7 +13,7 @@ from sidecar.core.domain.errors import Refused, ToolRefused
 from sidecar.core.domain.ids import blob_id
 from sidecar.core.domain.values import Usage
 from sidecar.core.engines.base import EngineFailed
-from sidecar.core.engines.outside import permissions as gate
+from sidecar.core.engines.outside import permissions
 from sidecar.core.engines.outside.calls import EngineCall
 from sidecar.core.engines.outside.news import Question, TurnEnded
 from sidecar.core.engines.outside.session import OutsideSession
@@ -34,7 +34,7 @@ class OwnToolsTurn(Turn):
         self._reply: e.ModelReplied | None = None  # This step's latest.
         self._refusals: list[str] = []
         self._began_at = len(self._journal.records)
-        self._has_written = False  # With leave, so that a change is no longer a sign of anything.
+        self._has_written = False  # With approval, so that a change is no longer a sign of anything.
         self._watch: AsyncExitStack | None = None
 
     async def begin(self, content: Content) -> None:
@@ -60,12 +60,12 @@ class OwnToolsTurn(Turn):
         call = question.call
         self._put_off.append(question)  # Until it is answered, an interruption has to cancel it.
         if not call.finished:  # OpenCode drops a reply's other calls when one is refused.
-            await gate.await_description(question)
+            await permissions.await_description(question)
             await self._start(call)
             try:
                 if summing_up:
                     raise ToolRefused("The work is over. Reply with your report.")
-                await gate.permit(self._approvals, question)
+                await permissions.permit(self._approvals, question)
                 call.permitted = True
                 if call.permission in WRITING:
                     if self._open == [call]:  # Nothing is running, so a fresh look can miss nothing.
@@ -84,7 +84,7 @@ class OwnToolsTurn(Turn):
             await self._start(call)
         if call.finished and call in self._open:
             await self._finish(call)
-            if call.has_run and not call.permitted and gate.needed_leave(self._approvals, call):
+            if call.has_run and not call.permitted and permissions.needed_approval(self._approvals, call):
                 await self._judge_unasked(call)
             elif call.has_run and call.permission in WRITING:
                 self._has_written = True

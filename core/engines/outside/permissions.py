@@ -48,7 +48,7 @@ async def permit(approvals: Approvals, question: Question) -> None:
         await approvals.permit(call.id, permission, (call if call.subject != call.title else asked).subject)
 
 
-def needed_leave(approvals: Approvals, call: EngineCall) -> bool:
+def needed_approval(approvals: Approvals, call: EngineCall) -> bool:
     """Whether a call that was never asked about is one that the agent may not make unasked."""
     if call.permission not in ("edit", "bash"):
         return False

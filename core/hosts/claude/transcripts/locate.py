@@ -9,8 +9,7 @@ from pathlib import Path
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.values import Parent
 from sidecar.core.domain.wording import Message, Option
-from sidecar.core.hosts.claude.transcripts import folders
-from sidecar.core.hosts.claude.transcripts import ownership as evidence
+from sidecar.core.hosts.claude.transcripts import folders, ownership
 from sidecar.core.hosts.claude.transcripts.records import as_text, subagent_transcripts
 from sidecar.core.system.paths import repository_root
 
@@ -68,7 +67,7 @@ def await_caller(parent: Parent, tool_use_id: str | None) -> None:
     if tool_use_id:
         _making_call(Caller(path.parent), tool_use_id, path)
     elif os.environ.get("CLAUDE_CODE_SESSION_ID") == parent.session_id:
-        evidence.wait_for(lambda: _is_busy(path), _SHELL_WAIT_SECONDS)
+        ownership.wait_for(lambda: _is_busy(path), _SHELL_WAIT_SECONDS)
 
 
 def _found(path: Path, found_by: str) -> Found:
@@ -92,12 +91,12 @@ def _by_id(caller: Caller, session_id: str) -> Path | None:
 def _caught_up(caller: Caller, session_id: str) -> Path | None:
     """The calling session's transcript, once the call that started us is in it, and so the newest prompt."""
     if _from_claudes_shell(caller):
-        evidence.wait_for(lambda: (path := _by_id(caller, session_id)) and _is_busy(path), _SHELL_WAIT_SECONDS)
+        ownership.wait_for(lambda: (path := _by_id(caller, session_id)) and _is_busy(path), _SHELL_WAIT_SECONDS)
     return _by_id(caller, session_id)
 
 
 def _is_busy(path: Path) -> bool:
-    return any(map(evidence.running_calls, [path, *folders.newest_first(subagent_transcripts(path))[:3]]))
+    return any(map(ownership.running_calls, [path, *folders.newest_first(subagent_transcripts(path))[:3]]))
 
 
 def _named(caller: Caller, session_id: str) -> Found:
@@ -151,7 +150,7 @@ def _making_call(caller: Caller, tool_use_id: str, likely: Path | None = None) -
             for file in filter(
                 changed, [path, *folders.newest_first(subagent_transcripts(path))[:_RECENT_TRANSCRIPTS]]
             ):
-                if record := evidence.holds_call(file, tool_use_id):
+                if record := ownership.holds_call(file, tool_use_id):
                     owner = as_text(record.fields.get("sessionId")) if path.name.startswith("agent-") else None
                     return _by_id(caller, owner) if owner else path
         return None
@@ -168,7 +167,7 @@ def _making_call(caller: Caller, tool_use_id: str, likely: Path | None = None) -
             or search(folders.cowork_transcripts())
         )
 
-    return evidence.wait_for(look, _TOOL_CALL_WAIT_SECONDS)
+    return ownership.wait_for(look, _TOOL_CALL_WAIT_SECONDS)
 
 
 def _known_session(caller: Caller) -> tuple[str, str] | None:
@@ -209,16 +208,16 @@ def _guess(caller: Caller) -> Found | None:
         fresh = (
             (path, at) for paths, at, _ in groups for path in paths[:_RECENT_TRANSCRIPTS] if _is_live(path, running)
         )
-        newest = [path for path, folder in fresh if evidence.is_conversation(path, folder)]
-        calling = evidence.wait_for(lambda: list(filter(_runs_sidecar, newest)), _SHELL_WAIT_SECONDS if newest else 0)
+        newest = [path for path, folder in fresh if ownership.is_conversation(path, folder)]
+        calling = ownership.wait_for(lambda: list(filter(_runs_sidecar, newest)), _SHELL_WAIT_SECONDS if newest else 0)
         if len(calling) == 1:
             return _found(calling[0], "it is running this command")
     if not repository_root(caller.project):  # A folder above may be unrelated, so the project's own go first.
         own = [group for group in groups if group[1] in (None, caller.project.resolve())]
-        if any(evidence.is_conversation(path, folder) for paths, folder, _ in own for path in paths):
+        if any(ownership.is_conversation(path, folder) for paths, folder, _ in own for path in paths):
             groups = own
     for paths, folder, where in groups:
-        live = [path for path in paths if _is_live(path, running) and evidence.is_conversation(path, folder)]
+        live = [path for path in paths if _is_live(path, running) and ownership.is_conversation(path, folder)]
         if len(live) > 1:
             raise Refused(_several(live, where))
         if live:
@@ -227,13 +226,13 @@ def _guess(caller: Caller) -> Found | None:
         return None
     for paths, folder, where in groups:
         for path in paths:
-            if evidence.is_conversation(path, folder):
+            if ownership.is_conversation(path, folder):
                 return _found(path, f"the newest conversation {where}")
     return None
 
 
 def _runs_sidecar(path: Path) -> bool:
-    return _is_live(path, set()) and any("sidecar" in call for call in evidence.running_calls(path))
+    return _is_live(path, set()) and any("sidecar" in call for call in ownership.running_calls(path))
 
 
 def _running_sessions() -> set[str]:
@@ -249,7 +248,7 @@ def _is_live(path: Path, running: set[str]) -> bool:
 
 
 def _several(live: list[Path], where: str) -> str:
-    lines = [f"  {path.stem}  {_age(path)}  {evidence.opening_words(path)}" for path in live[:_RECENT_TRANSCRIPTS]]
+    lines = [f"  {path.stem}  {_age(path)}  {ownership.opening_words(path)}" for path in live[:_RECENT_TRANSCRIPTS]]
     advice = Message("Name one with ", Option("session_id"), ", or go without by ", Option("no_context"), ":")
     cause = Message(f"{len(live)} conversations are live ", where, ", and nothing shows which is calling. ")
     return Message.of_lines([Message(cause, advice), *lines])
