@@ -15,6 +15,8 @@ from tests.support.program import Program
 from tests.support.provider import Provider
 
 FORKING = pytest.StashKey[dict]()  # The variables that have Sidecar's processes forked, and not launched.
+# Claude Code and OpenCode end too soon to gain from their runtime's optimising compiler, or from collecting early.
+SHORT_LIVED_BUN = {"BUN_JSC_useDFGJIT": "0", "BUN_JSC_largeHeapSize": "500000000", "BUN_GC_TIMER_DISABLE": "1"}
 
 gc.set_threshold(200_000)  # As in Sidecar's own processes. With so many libraries loaded, collecting is slow.
 settings.register_profile(
@@ -55,15 +57,23 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+def pytest_sessionfinish():
+    gc.freeze()  # Or pytest would spend seconds on collecting, on its way out.
+
+
 @pytest.fixture
-def forking(request):
-    return {} if request.node.get_closest_marker("cold") else request.config.stash.get(FORKING, {})
+def cold(request):
+    return request.config.getoption("cold") or bool(request.node.get_closest_marker("cold"))
+
+
+@pytest.fixture
+def forking(request, cold):
+    return {} if cold else request.config.stash.get(FORKING, {})
 
 
 @pytest.fixture
 def scratch_variables(tmp_path, forking):
-    no_compiler = {"BUN_JSC_useDFGJIT": "0"}  # Claude Code and OpenCode end too soon to gain from it.
-    return scratch_environment(tmp_path / "home") | no_compiler | forking
+    return scratch_environment(tmp_path / "home") | SHORT_LIVED_BUN | forking
 
 
 @pytest.fixture(autouse=True)
@@ -90,8 +100,8 @@ def provider():
 
 
 @pytest.fixture
-def sidecar(scratch_variables, project, provider):
+def sidecar(scratch_variables, project, provider, cold):
     """The installed program, in the project, with every provider pointed at the scripted one."""
-    program = Program(project, scratch_variables | provider.environment(), in_process=("list", "read", "replay"))
+    program = Program(project, scratch_variables | provider.environment(), in_process=not cold)
     yield program
     program.close()

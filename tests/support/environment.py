@@ -15,9 +15,6 @@ SEARCH_PATH = os.pathsep.join(
 )
 _WINDOWS_NEEDS = {name: os.environ[name] for name in ("SYSTEMROOT", "COMSPEC", "PATHEXT") if name in os.environ}
 
-# For a test that lets many seconds pass. These share one process, so that the others keep the cores busy meanwhile.
-only_waits = pytest.mark.xdist_group("waits")
-
 
 def scratch_environment(home):
     (home / "tmp").mkdir(parents=True, exist_ok=True)

@@ -3,21 +3,22 @@
 import io
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
 import time
-from contextlib import chdir, suppress
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 from unittest.mock import patch
 
 import psutil
 import pytest
 
-from sidecar.frontends.cli.main import main
+from sidecar.frontends.cli.entry import main
 from tests.support.environment import need
 
-_ONE_AT_A_TIME = threading.Lock()  # The working folder and the standard streams belong to the whole process.
+_ALWAYS_LAUNCHED = {"mcp", "update"}
 
 
 def eventually(condition, seconds=60):
@@ -40,32 +41,47 @@ def sleepers(home):
     return sorted(found)
 
 
+@contextmanager
+def _signals_restored():
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
 class Program:
-    def __init__(self, project, environment, in_process=()):
-        """`in_process` names the commands that run without a launch, which is most of their time."""
+    def __init__(self, project, environment, in_process=False):
+        """With `in_process`, a command that runs to its end is not launched, which would be most of its time."""
         self.project, self.environment, self._in_process = project, dict(environment), in_process
         self._earlier = set(psutil.pids())
         self.launcher = []  # Words that go before the program's name.
 
-    def __call__(self, *arguments, expect=0, input=None, launch=False, **options):
+    def __call__(self, *arguments, expect=0, input=None, launch=False, env=None, cwd=None):
         """Run to the end. `expect` is the exit code, or None for any; `env` adds variables; `cwd` moves."""
-        if arguments and arguments[0] in self._in_process and not (launch or options):
-            code, stdout, stderr = self._run_here(arguments)
+        if self._can_run_here(arguments) and not launch and input is None:
+            code, stdout, stderr = self._run_here(arguments, env or {}, cwd or self.project)
         else:
-            process = self.popen(*arguments, stdin=subprocess.PIPE, **options)
+            process = self.popen(*arguments, stdin=subprocess.PIPE, env=env, cwd=cwd)
             stdout, stderr = process.communicate(input, timeout=150)
             code = process.returncode
         assert "Traceback" not in stderr, stderr
         assert expect in (None, code), f"exit {code}\n{stderr}\n{stdout}"
         return subprocess.CompletedProcess(arguments, code, stdout, stderr)
 
-    def _run_here(self, arguments):
-        stdout, stderr = (io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True) for _ in range(2))
+    def _can_run_here(self, arguments):
+        """Signals, the working folder and the standard streams belong to the whole process, so to its main thread."""
+        is_main_thread = threading.current_thread() is threading.main_thread()
+        return self._in_process and is_main_thread and not self.launcher and _ALWAYS_LAUNCHED.isdisjoint(arguments[:1])
+
+    def _run_here(self, arguments, env, cwd):
+        stdin, stdout, stderr = (io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True) for _ in range(3))
         with (
-            _ONE_AT_A_TIME,
-            chdir(self.project),
-            patch.dict(os.environ, self.environment),
-            patch.multiple(sys, argv=["sidecar", *map(str, arguments)], stdout=stdout, stderr=stderr),
+            chdir(cwd),
+            _signals_restored(),
+            patch.dict(os.environ, self.environment | {name: str(value) for name, value in env.items()}, clear=True),
+            patch.multiple(sys, argv=["sidecar", *map(str, arguments)], stdin=stdin, stdout=stdout, stderr=stderr),
             patch("gc.freeze"),
             pytest.raises(SystemExit) as ended,
         ):

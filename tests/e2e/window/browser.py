@@ -83,7 +83,7 @@ def native_page(playwright, screen):
     def attach():
         with suppress(Error):
             address = f"http://{screen['QTWEBENGINE_REMOTE_DEBUGGING']}"
-            browser = playwright.chromium.connect_over_cdp(address, no_defaults=True)
+            browser = playwright.chromium.connect_over_cdp(address, no_defaults=True, timeout=5000)  # Early tries hang.
             if pages := [page for page in browser.contexts[0].pages if "#token=" in page.url]:
                 return pages[0]
             browser.close()

@@ -8,7 +8,6 @@ from sidecar.core.store.store import open_store
 from tests.e2e.window.acts import press, say, see
 from tests.e2e.window.browser import Window, processes_of
 from tests.e2e.window.tunnel import Tunnel
-from tests.support.environment import only_waits
 from tests.support.program import eventually
 from tests.support.provider import call
 
@@ -74,7 +73,6 @@ def test_a_silent_connection_is_noticed_and_its_message_is_kept_and_arrives_once
     assert len(arrived()) == 1
 
 
-@only_waits
 def test_a_sleeping_page_keeps_its_session_until_another_takes_its_place(start, through, page, outlast_grace):
     window = start(env=BRIEF)
     tunnel = through(window)
@@ -91,7 +89,6 @@ def test_a_sleeping_page_keeps_its_session_until_another_takes_its_place(start, 
 
 
 @pytest.mark.cold
-@only_waits
 def test_the_time_that_the_machine_sleeps_does_not_count_as_closed(start, page, sidecar, outlast_grace):
     window = start(env=BRIEF)
     page.request.get(window.origin)  # It is serving, and its time without a page has begun.
@@ -125,7 +122,6 @@ def test_a_reconnect_keeps_the_readers_place_and_brings_all_that_was_missed(star
     assert page.locator(".scroller").evaluate("scroller => scroller.scrollTop") == 600
 
 
-@only_waits
 def test_watching_a_subagent_keeps_its_parent_open(start, watch, page, provider, outlast_grace):
     provider.script(call("subagent", agent="chat", prompt="Leave a mark"), "The child is back")
     provider.script(call("bash", command="touch mark"), "Marked", when="Leave a mark")

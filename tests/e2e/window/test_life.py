@@ -10,7 +10,6 @@ from sidecar.frontends.gui.native_window import frame
 from tests.e2e.window.acts import press, say, see
 from tests.e2e.window.browser import Window, native_page, processes_of, virtual_screen
 from tests.e2e.window.x11 import close_windows
-from tests.support.environment import only_waits
 from tests.support.program import eventually
 from tests.support.provider import Reply, call
 
@@ -28,7 +27,6 @@ def link(sidecar, tmp_path):
     return link
 
 
-@only_waits
 def test_a_closed_tab_ends_the_session_with_its_last_reply_and_it_can_be_resumed(chat, page, provider, sidecar):
     provider.script("A whole reply", call("bash", command="touch never"), "Here again")
     window = chat(env=BRIEF)
@@ -57,7 +55,6 @@ def test_a_wrong_grace_time_is_refused_before_anything_starts(sidecar):
     assert sidecar.listed() == []
 
 
-@only_waits
 def test_a_session_that_is_open_in_another_window_outlasts_its_own_unopened_one(start, watch, page, sidecar):
     window = start(env={"SIDECAR_WINDOW_GRACE": "0.15"})
     watch(window.id)
@@ -80,7 +77,6 @@ def test_the_window_outlives_its_waiting_command_but_the_session_does_not_outliv
     see(page, "This window has closed")
 
 
-@only_waits
 def test_a_window_that_only_watches_leaves_the_session_running(sidecar, watch, page, provider):
     gate = threading.Event()
     provider.script(Reply("Thinking it over", hold=gate))

@@ -9,11 +9,9 @@ from playwright.sync_api import expect
 from sidecar.core.system.paths import store_file
 from tests.e2e.window.accessibility import serious_faults
 from tests.e2e.window.acts import button, pick, press, say, see
-from tests.support.environment import only_waits
 from tests.support.provider import Call, Hang, HttpError, Reply, call
 
 
-@only_waits
 def test_a_silent_provider_is_named_and_can_be_retried_left_or_stopped(chat, page, provider):
     provider.catalogues["openrouter"] = ["openai/gpt-5.4-pro", "openai/gpt-5.4-mini", "openai/gpt-5.4"]
     provider.script(Hang(), Hang(), "Here at last", HttpError(429, retry_after=240), "Sooner")
@@ -77,7 +75,6 @@ def test_a_fold_after_an_error_waits_and_only_the_second_ends_the_session(chat, 
     assert "Looking" in window.ending()[1]
 
 
-@only_waits
 def test_the_page_outlasts_a_store_error_and_says_what_became_of_a_message_and_a_session(
     sidecar, watch, page, provider
 ):

@@ -8,6 +8,7 @@ from sidecar.core.worker import imports
 from tests.support.environment import ROOT
 from tests.support.talk import MODELS
 
+NO_COLLECTING = "import gc; gc.disable()"  # As in a worker. It halves the time that the libraries take to load.
 STAND_INS = """
 import asyncio, json, sys, types, typing
 from sidecar.core.worker.imports import trim_imports
@@ -61,7 +62,7 @@ for name, package in list(sys.modules.items()):
 
 @pytest.fixture(scope="module")
 def found():
-    return json.loads(subprocess.check_output([sys.executable, "-c", STAND_INS], cwd=ROOT))
+    return json.loads(subprocess.check_output([sys.executable, "-c", NO_COLLECTING + STAND_INS], cwd=ROOT))
 
 
 def test_no_wire_needs_more_than_functions_of_what_is_put_off(found):
@@ -86,7 +87,7 @@ def test_no_schema_of_a_reply_is_built_on_a_stand_in(found):
 
 
 def test_each_name_of_a_lazy_package_is_what_the_package_itself_would_give():
-    assert subprocess.check_output([sys.executable, "-c", LAZY_NAMES]).split() == []
+    assert subprocess.check_output([sys.executable, "-c", NO_COLLECTING + LAZY_NAMES]).split() == []
 
 
 USED_AFTER_ALL = """
@@ -103,7 +104,7 @@ assert isinstance(Foundry(**address), Foundry) and isinstance(Own(**address), Fo
 
 
 def test_a_module_that_was_put_off_loads_when_it_is_used():
-    assert subprocess.run([sys.executable, "-c", USED_AFTER_ALL]).returncode == 0
+    assert subprocess.run([sys.executable, "-c", NO_COLLECTING + USED_AFTER_ALL]).returncode == 0
 
 
 def test_nothing_is_put_off_with_a_release_that_was_not_tested(monkeypatch):

@@ -26,7 +26,7 @@ def test_dotenvs_parser_gives_each_entry_with_its_text_and_line():
     ]
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")  # Those may be of an earlier test's garbage.
 def test_only_the_libraries_own_warnings_are_silenced(talk_to):
     talk_to(OPENAI).ask(sampling={"temperature": 0.5})
     with pytest.raises(UserWarning):

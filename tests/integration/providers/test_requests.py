@@ -159,7 +159,8 @@ def test_a_remote_provider_is_reached_through_the_systems_proxy(talk_to, provide
 
 
 ONE_REQUEST = """
-import asyncio, sys, types
+import asyncio, gc, sys, types
+gc.disable()
 model, url, key = sys.argv[1:]
 from tests.support.talk import Talk
 provider = types.SimpleNamespace(base_url=lambda name: url, keys={}, script=lambda: None)

@@ -9,7 +9,7 @@ import threading
 from pathlib import Path
 
 from tests.integration.review.shop import AFTER, FIX, FIXED, LINE, PROOF, finding, fold, unproved
-from tests.support.environment import need, only_waits
+from tests.support.environment import need
 from tests.support.program import eventually
 from tests.support.provider import HttpError, Reply, call
 from tests.support.repository import run_git
@@ -56,7 +56,6 @@ def test_what_proves_nothing_is_not_reproduced(review, provider):
     assert len(provider.requests) == 2
 
 
-@only_waits
 def test_a_time_out_proves_nothing(review, provider):
     claim = fold(finding(proof=f"{PROOF} || sleep 600"))
     provider.script(claim, claim)

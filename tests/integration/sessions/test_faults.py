@@ -3,7 +3,6 @@ import json
 import pytest
 
 from sidecar.core.worker.reply_checker import only_announces
-from tests.support.environment import only_waits
 from tests.support.provider import Call, CutOff, Drop, Hang, HttpError, Reply, StreamError, call
 from tests.support.transcripts import Transcript
 
@@ -198,7 +197,6 @@ def test_at_the_time_limit_commands_end_and_the_model_gets_one_chance_to_sum_up(
     assert not sidecar.sleepers()
 
 
-@only_waits
 def test_a_model_that_never_answers_ends_at_the_time_limit(sidecar, provider):
     provider.respond = lambda _: Hang()
     assert "**Status:** partial" in sidecar.start("--timeout", 0.01, expect=4).stdout

@@ -7,7 +7,6 @@ import time
 import psutil
 import pytest
 
-from tests.support.environment import only_waits
 from tests.support.program import eventually
 from tests.support.provider import Call, Hang, HttpError, Reply, call
 from tests.support.transcripts import Transcript
@@ -85,7 +84,6 @@ def test_abort_ends_the_session_and_its_commands_and_leaves_an_ended_one_alone(s
 
 
 @posix
-@only_waits
 def test_abort_ends_a_worker_that_does_not_answer(sidecar, provider):
     provider.script(Hang())
     session = sidecar.detach()
@@ -181,7 +179,6 @@ def test_continue_starts_a_new_session_on_the_old_ones_background(sidecar, provi
     assert (found["continuesFrom"], found["agent"], found["model"]) == (old, "plan", "deepseek/deepseek-v4-pro")
 
 
-@only_waits
 def test_a_start_waits_out_a_write_lock_held_for_eight_seconds(sidecar, home):
     sidecar("list")
     other = sqlite3.connect(home / "data" / "sidecar.db", isolation_level=None)

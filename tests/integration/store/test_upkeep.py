@@ -72,7 +72,7 @@ def test_a_newer_or_damaged_store_is_refused_and_left_as_it_was(sidecar, sql, fa
     sql("UPDATE alembic_version SET version_num = '9999'" if fault == "newer" else "PRAGMA wal_checkpoint(TRUNCATE)")
     whole = store_file().read_bytes()
     store_file().write_bytes(before := {"newer": whole, "garbage": b"junk" * 2000, "cut short": whole[:6000]}[fault])
-    for refusal in (sidecar("list", expect=1, launch=True), sidecar.start(expect=1)):
+    for refusal in (sidecar("list", expect=1, launch=True), sidecar.start(expect=1, launch=True)):
         assert ("newer version" if fault == "newer" else "damaged") in refusal.stderr
     assert store_file().read_bytes() == before
 

@@ -39,6 +39,9 @@ def serve(listener):
         proxy, _ = listener.accept()
         size, streams, *_ = socket.recv_fds(proxy, 4, 3)
         request = proxy.recv(int.from_bytes(size), socket.MSG_WAITALL) if size else b""
+        if not request or len(request) < int.from_bytes(size):  # The proxy was killed before it had asked.
+            _close(proxy, streams)
+            continue
         if not (pid := os.fork()):
             signal.set_wakeup_fd(-1)
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -49,6 +52,12 @@ def serve(listener):
         for stream in streams:
             os.close(stream)
         _tell(proxy, pid)
+
+
+def _close(proxy, streams):
+    proxy.close()
+    for stream in streams:
+        os.close(stream)
 
 
 def _report_endings(proxies):
