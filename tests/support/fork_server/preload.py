@@ -2,9 +2,12 @@
 
 import asyncio
 import mimetypes
+import os
 import sys
+import tempfile
 from importlib import import_module
 from pathlib import Path
+from unittest.mock import patch
 
 from pydantic import BaseModel
 
@@ -32,7 +35,9 @@ def preload():
     _build_schemas()
     _compile_patterns()
     _use_every_wire()
+    _run_sessions()
     mimetypes.init()
+    sys.modules["sidecar.core.worker.background_refresh"].GRACE_SECONDS = 0  # Each home is new, so all would be due.
 
 
 def _our_modules():
@@ -76,3 +81,24 @@ def _use_every_wire():
             talk.ask(Reply("Looking.", [Call("read", {"path": "cart.py"})], reasoning="Hm."))
             talk.ask("Fine.")
             runner.run(talk.client.close())
+
+
+def _run_sessions():
+    """Python speeds up code that it has run a few times, and the libraries fill their caches."""
+    from sidecar.core.config.reading import read_config
+    from sidecar.core.store.locks import holding
+    from sidecar.core.store.store import open_store
+    from sidecar.core.worker.runner import run_tree
+    from tests.support.provider import Provider, call
+    from tests.support.run import INSTRUCTIONS, forked
+
+    (project := Path("shop").resolve()).mkdir()
+    with Provider() as provider, patch.dict(os.environ, provider.environment()):
+        for session_id in ("00000001", "00000002", "00000003"):
+            provider.script(call("bash", command="echo 1 > cart.py"), call("read", path="cart.py"), "Done.")
+            with holding(session_id):
+                with open_store().writing(session_id, "cli", str) as writer:
+                    writer.append(forked(project, pid=os.getpid()), blobs=[INSTRUCTIONS])
+                asyncio.run(run_tree(open_store(), read_config, session_id))
+            assert not (reason := open_store().session(session_id).reason), reason
+    tempfile.tempdir = None  # Each test has its own.
