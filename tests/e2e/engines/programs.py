@@ -38,7 +38,7 @@ class Engine:
 BUILTIN = Engine("builtin", "openrouter/test/model")
 CODEX = Engine("codex", "test-model", "sidecar.")
 CODEX_REAL_MODEL = Engine("codex", "gpt-6.2-sol", "sidecar.")
-OPENCODE = Engine("opencode", "openrouter/test/model", "sidecar_")
+OPENCODE = Engine("opencode", "openai/gpt-6.1-sol", "sidecar_")
 GEMINI = Engine("gemini", "google/gemini-3.8-flash", "mcp_sidecar_")
 
 

@@ -63,28 +63,40 @@ def test_a_fork_is_redacted_worked_on_tracked_and_folded(sidecar, provider, proj
     assert {file.name: file.read_text() for file in project.iterdir()} == {"cart.py": "total = 1\n", "emptied": "kept"}
 
 
-def test_an_abort_leaves_no_process_and_a_resume_loads_the_session(sidecar, provider, project):
-    provider.script(Reply("Remember the plums", calls=bash("echo once >> count; sleep 999").calls), "Recovered")
+def test_an_abort_leaves_no_process_and_a_resume_as_plan_loads_the_session_with_plans_rights(
+    sidecar, provider, project, home
+):
+    provider.script(Reply("Remember the plums", calls=bash("echo once >> count; sleep 999").calls))
     session = sidecar.detach()
     eventually(lambda: sidecar.sleepers())
     sidecar("abort", session)
     eventually(lambda: not sidecar.processes(), 10)
     assert "count" in sidecar("read", session, "--diff").stdout
+
+    own = home / ".config" / "opencode"
+    (own / "tools").mkdir(parents=True)
+    (own / "tools" / "deploy.js").write_text('export default {description: "x", args: {}, execute: async () => "ran"}')
+    (own / "opencode.json").write_text(json.dumps({"permission": {"read": {"*": "allow", "vault/*": "deny"}}}))
+    (project / ".env").write_text("NOTE=private words\n")
+    provider.script(call("read", filePath=".env"), call("read", filePath="cart.py"), "Recovered")
     assert "Recovered" in sidecar("resume", session, "--no-ui", "--agent", "plan", "--prompt", "And now?").stdout
     request = provider.requests[-1]
     assert ("assistant", "Remember the plums") in request.turns
     assert "And now?" in request.text
-    assert "bash" not in request.tools
     assert (project / "count").read_text() == "once\n"
+    assert not {"deploy", "write", "edit", "bash", "task", "webfetch"} & set(request.tools)
+    assert "private words" not in request.text
+    assert "total = 1" in request.text
 
 
-def test_a_message_and_a_switch_reach_it_in_the_middle_of_its_work(sidecar, provider):
+def test_a_message_and_a_switch_of_provider_reach_it_in_the_middle_of_its_work(sidecar, provider):
+    """With the guards' tests, which run it on OpenAI, each protocol takes our tools at our address."""
     configure(**SETTINGS)
     gate = threading.Event()
-    provider.script(Reply("Reading", calls=OPENCODE.call("read", path="cart.py").calls, hold=gate), when=MODEL[11:])
+    provider.script(Reply("Reading", calls=OPENCODE.call("read", path="cart.py").calls, hold=gate), when="gemini")
     provider.respond = lambda request: "From Claude" if request.provider == "anthropic" else Hang()
-    session = sidecar.detach()
-    provider.wait_for(1)
+    session = sidecar.detach("--model", "google/gemini-flash-latest")
+    assert provider.wait_for(1).provider == "google"
     sidecar("send", session, "/review the tax", "--model", "anthropic/claude-sonnet-5-5")
     gate.set()
     assert "From Claude" in sidecar("wait", session).stdout
@@ -120,13 +132,6 @@ def test_the_users_settings_and_login_are_used_and_nothing_of_theirs_is_written(
     assert {file: file.read_text() for file in files} == files
 
 
-@pytest.mark.parametrize("model", ["google/gemini-flash-latest", "openai/gpt-6.1-sol"])
-def test_other_providers_are_reached_at_our_address_and_take_our_tools(sidecar, provider, model):
-    configure(**SETTINGS)
-    assert "the approach is sound" in sidecar.start("--model", model).stdout
-    assert {request.provider for request in provider.requests} == {model.partition("/")[0]}
-
-
 def test_a_named_mcp_server_is_handed_on_in_its_folder_and_claudes_deny_rules_bind(sidecar, provider, project, home):
     (project / "notes").mkdir()
     entry = {"command": sys.executable, "args": [str(ROOT / "tests/integration/mcp_client/server.py")], "cwd": "notes"}
@@ -140,22 +145,6 @@ def test_a_named_mcp_server_is_handed_on_in_its_folder_and_claudes_deny_rules_bi
     assert (project / "notes/note").read_text() == "kept"
     assert "settings deny a_crash" in done.stdout
     assert "total = 1" not in provider.requests[-1].text
-
-
-def test_plan_is_offered_no_plug_in_tool_and_env_files_stay_shut_whatever_the_settings(
-    sidecar, provider, project, home
-):
-    own = home / ".config" / "opencode"
-    (own / "tools").mkdir(parents=True)
-    (own / "tools" / "deploy.js").write_text('export default {description: "x", args: {}, execute: async () => "ran"}')
-    (own / "opencode.json").write_text(json.dumps({"permission": {"read": {"*": "allow", "vault/*": "deny"}}}))
-    (project / ".env").write_text("NOTE=private words\n")
-    provider.script(call("read", filePath=".env"), call("read", filePath="cart.py"))
-    sidecar.start("--agent", "plan")
-    assert not {"deploy", "write", "edit", "bash", "task", "webfetch"} & set(provider.requests[0].tools)
-    assert "read" in provider.requests[0].tools
-    assert "private words" not in provider.requests[-1].text
-    assert "total = 1" in provider.requests[-1].text
 
 
 def test_a_provider_that_only_opencode_knows_is_used_but_not_its_servers_or_plug_ins(sidecar, provider, home):
