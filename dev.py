@@ -55,7 +55,8 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["test"]:
         install(".[dev]")
         pytest = [PROGRAMS / "python", "-m", "pytest", "-n", "auto", *arguments[1:]]
-        return subprocess.call(pytest, cwd=ROOT, env=os.environ | {"PYTHONUTF8": "1"})  # For the tests' own files.
+        # The tests' own files are UTF-8, and without bytecode each of pytest's workers would compile them all.
+        return subprocess.call(pytest, cwd=ROOT, env=os.environ | {"PYTHONUTF8": "1", "PYTHONDONTWRITEBYTECODE": ""})
     install(".")
     return subprocess.call([PROGRAMS / "sidecar", *arguments])
 

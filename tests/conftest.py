@@ -50,7 +50,7 @@ def pytest_configure_node(node):
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
-    return min(2 * os.cpu_count(), 16)  # Tests spend about half of their time waiting.
+    return min(2 * os.cpu_count() + 1, 16)  # Tests spend over half of their time waiting.
 
 
 def pytest_collection_finish():

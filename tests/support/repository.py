@@ -4,9 +4,11 @@ import subprocess
 
 from tests.support.environment import need
 
+_SETTINGS = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "maintenance.auto=false"]
+
 
 def run_git(folder, *arguments, stdin=None):
-    command = [need("git"), "-c", "user.name=Test", "-c", "user.email=test@example.com", *arguments]
+    command = [need("git"), *_SETTINGS, *map(str, arguments)]
     return subprocess.run(command, cwd=folder, input=stdin, check=True, stdout=subprocess.PIPE).stdout
 
 

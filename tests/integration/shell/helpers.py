@@ -1,13 +1,10 @@
-import subprocess
-
 from sidecar.core.domain import events as e
 from sidecar.core.store.store import open_store
-from tests.support.environment import need
+from tests.support.repository import run_git
 
 
 def git(folder, *words):
-    command = [need("git"), "-c", "user.name=Test", "-c", "user.email=test@example.test", *map(str, words)]
-    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
+    return run_git(folder, *words).decode()
 
 
 def write(folder, files):
