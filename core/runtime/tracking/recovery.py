@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import reduce
 from pathlib import Path
 
 from sidecar.core.config.user_config import Config
@@ -19,6 +20,7 @@ from sidecar.core.store.locks import holding, is_held
 from sidecar.core.store.store import Store
 from sidecar.core.system.files import remove_tree
 from sidecar.core.workspace.files.head import Head
+from sidecar.core.workspace.files.renames import Renamed, steps_of
 from sidecar.core.workspace.files.snapshots import Difference, Snapshots
 from sidecar.core.workspace.sandbox.in_place import remove_mount_points
 
@@ -57,26 +59,25 @@ def _log_changes(journal: Journal, root: Path, folder: Path) -> None:
             for difference in snapshots.look()
             if (difference.path, difference.after and difference.after.fingerprint) not in logged
         ]
-        gone = {each.before.stamp.inode: each for each in differences if each.before and not each.after}
+        gone = {each.before.stamp.inode: each.path for each in differences if each.before and not each.after}
+        renames = steps_of(differences).renames
         fingerprints, head = FileFingerprints.of(journal.records), Head(root)
         Recorder(journal, fingerprints, snapshots, head, watch).record(
-            [difference for difference in differences if not _is_later_work(difference, died, gone)]
+            [difference for difference in differences if not _is_later_work(difference, died, gone, renames)]
         )
 
 
-def _is_later_work(difference: Difference, died: float, gone: Mapping[int, Difference]) -> bool:
+def _is_later_work(difference: Difference, died: float, gone: Mapping[int, str], renames: Sequence[Renamed]) -> bool:
     """Whether it was written after the command had died, and leaving it out loses no copy and no move."""
-    _, before, after = difference
+    path, before, after = difference
     if not after or after.is_folder or (before and not before.blob):
         return False
-    return after.stamp.changed_ns / 1e9 > died and not _is_move(gone.get(after.stamp.inode), difference)
+    return after.stamp.changed_ns / 1e9 > died and not _is_move(gone.get(after.stamp.inode), path, renames)
 
 
-def _is_move(gone: Difference | None, new: Difference) -> bool:
-    """A new file can get a deleted one's inode. A moved one is also unchanged, or kept its name in a moved folder."""
-    if not (gone and gone.before and new.after):
-        return False
-    return gone.before.stamp.identity == new.after.stamp.identity or Path(gone.path).name == Path(new.path).name
+def _is_move(source: str | None, target: str, renames: Sequence[Renamed]) -> bool:
+    """The same inode does not show it, since a new file can get a deleted one's."""
+    return source is not None and reduce(lambda path, each: each.rename.applied_to(path), renames, source) == target
 
 
 def _tell_parent(journal: Journal) -> None:

@@ -165,13 +165,23 @@ def test_a_killed_workers_changes_are_reported_and_can_be_undone(sidecar, provid
     assert not (repository / ".codex").exists()
 
 
-def test_what_is_written_long_after_a_kill_is_not_the_commands(sidecar, provider, repository, commands, tmp_path):
+@pytest.mark.parametrize("new", ["new.py", "src/cart.py"])
+def test_what_is_written_long_after_a_kill_is_not_the_commands(sidecar, provider, repository, commands, tmp_path, new):
     (tmp_path / "inode").hardlink_to(repository / "cart.py")
     session_id = commands.killed(sidecar, provider, "rm cart.py")
-    (tmp_path / "inode").rename(repository / "new.py")  # As when a new file gets the deleted one's inode.
+    (tmp_path / "inode").rename(repository / new)  # As when a new file gets the deleted one's inode.
     os.utime(next(session_dir(session_id).rglob("command.json")), (time.time() - 60,) * 2)
-    write(repository, {"src/tax.py": "mine\n", "new.py": "mine\n"})
+    write(repository, {"src/tax.py": "mine\n", new: "mine\n"})
     assert Sidecar().session(session_id).metadata().files_modified == ("cart.py",)
+
+
+def test_a_killed_commands_moves_are_undone_however_late_they_are_seen(sidecar, provider, repository, commands):
+    write(repository, {"backend/a.py": "a\n", "backend/b.py": "b\n"})
+    before = files(repository)
+    session_id = commands.killed(sidecar, provider, "mv backend server; echo 2 >> server/a.py; mv cart.py src")
+    os.utime(next(session_dir(session_id).rglob("command.json")), (time.time() - 60,) * 2)
+    sidecar("undo", session_id, "--doubtful")
+    assert files(repository) == before
 
 
 def test_delete_refuses_the_only_copy_of_a_file_unless_forced(session, repository, commands):
