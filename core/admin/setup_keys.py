@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sidecar.core.admin.setup import settle_default
-from sidecar.core.admin.setup_state import default_problem, key_state, model_choices
+from sidecar.core.admin.setup_state import default_problem, key_state, providers_without_alias
 from sidecar.core.config.editing import save_key, save_variables
 from sidecar.core.config.keys import find_access
 from sidecar.core.config.user_config import Config, ReadConfig
@@ -30,11 +30,9 @@ def add_key(read_config: ReadConfig, provider: str, key: str, *, replace: bool =
         return AddedKey(check.verdict, f"{check.message} Your present key is kept.", needs_confirming=True)
     save_key(config.settings, provider, key)
     config = read_config()
-    if not model_choices(Resolver(config)):  # No alias stands for a model of this provider, so its list must say.
-        refresh_provider(config, provider)
     used = Resolver(config).access(provider)
     hidden = "" if used.key == key else f" But {used.key_name} in {used.source} comes first; unset it to use this one."
-    return _saved(config, check, hidden)
+    return _saved(config, provider, check, hidden)
 
 
 def save_shell_key(read_config: ReadConfig, provider: str) -> AddedKey:
@@ -54,10 +52,12 @@ def save_shell_key(read_config: ReadConfig, provider: str) -> AddedKey:
         return AddedKey(check.verdict, check.message)
     address = {row.address_name: shell.address(row)} if row.address_name and shell.address(row) else {}
     save_variables({row.key_names[0]: access.key, **address})
-    return _saved(read_config(), check)
+    return _saved(read_config(), provider, check)
 
 
-def _saved(config: Config, check: KeyCheck, more: str = "") -> AddedKey:
+def _saved(config: Config, provider: str, check: KeyCheck, more: str = "") -> AddedKey:
+    if provider in providers_without_alias(Resolver(config)):
+        refresh_provider(config, provider)
     return AddedKey(check.verdict, f"{check.message} Saved.{more} {settle_default(config)}".strip(), saved=True)
 
 

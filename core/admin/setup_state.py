@@ -115,13 +115,18 @@ def model_choices(resolver: Resolver) -> tuple[ModelChoice, ...]:
     """The aliases that have a key, and then the listed models of the providers that no alias stands for."""
     states = filter(None, (alias_state(resolver, name) for name in resolver.aliases))
     choices = [ModelChoice(state.alias, state.route.model) for state in states if state.route.has_key]
-    aliased = {provider_of(model) for models in resolver.aliases.values() for model in models}
-    rows = resolver.settings.all_providers().values()
-    for access in (resolver.access(row.name) for row in rows if row.is_users_server or row.name not in aliased):
+    for access in map(resolver.access, providers_without_alias(resolver)):
         chatting = [model for model in resolver.listed(access) if access.usable and "embed" not in model.lower()]
         row = access.provider
         choices += [ModelChoice(f"{row.name}/{model}", f"On {row.label}") for model in chatting[:MOST_CHOICES]]
     return tuple(choices)
+
+
+def providers_without_alias(resolver: Resolver) -> list[str]:
+    """Their own lists must say which models they have. The user's servers always count."""
+    aliased = {provider_of(model) for models in resolver.aliases.values() for model in models}
+    rows = resolver.settings.all_providers().values()
+    return [row.name for row in rows if row.is_users_server or row.name not in aliased]
 
 
 def servers(resolver: Resolver) -> list[Access]:

@@ -22,14 +22,30 @@ def have(provider):
     return lambda *names: save_variables(provider.environment(*names))
 
 
-def test_a_hosted_provider_is_one_row_of_the_table(provider, monkeypatch):
+@pytest.fixture
+def acme(provider, monkeypatch):
     provider.catalogues["acme"] = ["acme-large"]
     address, page = provider.base_url("acme"), "https://acme.example/keys"
     row = Provider("acme", "Acme", "compatible", address, ("ACME_API_KEY",), "ACME_BASE_URL", key_page=page)
     monkeypatch.setitem(PROVIDERS, "acme", row)
-    assert [key.page for key in steps.state().keys if key.provider == "acme"] == [page]
+    return row
+
+
+def test_a_hosted_provider_is_one_row_of_the_table(acme):
+    assert [key.page for key in steps.state().keys if key.provider == "acme"] == [acme.key_page]
     assert "acme" not in [server.provider for server in steps.find_servers()]
     assert "The default model is now acme/acme-large." in steps.add_key("acme", "dummy-key-123456").message
+
+
+def test_its_key_from_the_shell_brings_its_models_too(acme, monkeypatch):
+    monkeypatch.setenv("ACME_API_KEY", "dummy-key-123456")
+    assert "The default model is now acme/acme-large." in steps.save_shell_key("acme").message
+
+
+def test_its_models_are_offered_beside_another_providers(acme, have):
+    have("openai")
+    steps.add_key("acme", "dummy-key-123456")
+    assert "acme/acme-large" in [choice.name for choice in steps.state().choices]
 
 
 # Keys
