@@ -64,7 +64,7 @@ def planned(
         except Clash as clash:
             clashing[path] = str(clash)
         except OSError as error:
-            clashing[path] = f"it cannot be read ({error.strerror})"
+            clashing[path] = f"it cannot be read or merged ({error.strerror})"
     deleted = {Path(session.project, move.path) for move in moves if move.after is None}
     in_the_way = (move.path for move in moves if _is_blocked(Path(session.project, move.path), deleted))
     blocked = dict.fromkeys(in_the_way, "a folder, a file or a link is in its way")

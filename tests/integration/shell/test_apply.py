@@ -119,7 +119,7 @@ def test_nor_does_one_that_cannot_be_read(worked, repository, monkeypatch):
     monkeypatch.setattr(merging, "state_of", state_of)
     assert applied(session_id).text.splitlines() == [
         "Merged cart.py",
-        "Left run.log as it is: it cannot be read (Permission denied).",
+        "Left run.log as it is: it cannot be read or merged (Permission denied).",
     ]
 
 
