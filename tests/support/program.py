@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import os
 import signal
 import subprocess
@@ -51,6 +52,17 @@ def _signals_restored():
             signal.signal(number, handler)
 
 
+@contextmanager
+def _logger_restored():
+    logger = logging.getLogger("sidecar")
+    level = logger.level
+    try:
+        with patch.multiple(logger, handlers=[], propagate=True):
+            yield
+    finally:
+        logger.setLevel(level)
+
+
 class Program:
     def __init__(self, project, environment, in_process=False):
         """With `in_process`, a command that runs to its end is not launched, which would be most of its time."""
@@ -80,6 +92,8 @@ class Program:
         with (
             chdir(cwd),
             _signals_restored(),
+            _logger_restored(),
+            patch("tempfile.tempdir", None),
             patch.dict(os.environ, self.environment | {name: str(value) for name, value in env.items()}, clear=True),
             patch.multiple(sys, argv=["sidecar", *map(str, arguments)], stdin=stdin, stdout=stdout, stderr=stderr),
             patch("gc.freeze"),
