@@ -10,6 +10,14 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 SHARED_TRANSCRIPTS = ROOT.parent / "shared" / "transcripts"
 IN_CI = bool(os.environ.get("CI"))
+CLAUDE_OFFLINE = {
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
+    "DISABLE_TELEMETRY": "1",
+    "DISABLE_AUTOUPDATER": "1",
+    "DISABLE_ERROR_REPORTING": "1",
+    "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "60000",  # Or on a busy machine `claude -p` begins without its MCP servers.
+}
 SEARCH_PATH = os.pathsep.join(
     [str(Path(sys.executable).parent), str(ROOT / ".tools" / "node_modules" / ".bin"), os.environ.get("PATH", "")]
 )

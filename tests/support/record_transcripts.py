@@ -10,14 +10,10 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.support.environment import ROOT, need, scratch_environment
+from tests.support.environment import CLAUDE_OFFLINE, ROOT, need, scratch_environment
 from tests.support.provider import Call, Provider, Reply, call
 from tests.support.transcripts import PNG, folder_key
 
-OFFLINE = dict.fromkeys(
-    ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER", "DISABLE_ERROR_REPORTING"),
-    "1",
-)
 LONGEST_CLIENT_TEXT = 120
 
 
@@ -62,7 +58,7 @@ def record(name, folder):
     (project / "cart.py").write_text("total = 'OUR_OLD'\n")
     (project / "logo.png").write_bytes(PNG)
     with Provider() as model:
-        environment = scratch_environment(home) | model.environment("anthropic") | OFFLINE
+        environment = scratch_environment(home) | model.environment("anthropic") | CLAUDE_OFFLINE
         for number, (prompt, replies) in enumerate(conversations(project)[name].items()):
             model.script(*replies)
             options = [

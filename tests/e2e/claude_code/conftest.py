@@ -1,7 +1,17 @@
+import sys
+
 import pytest
 
 from tests.e2e.claude_code.terminal import Claude, Terminal, skip_first_run_questions
+from tests.support.program import eventually
 from tests.support.provider import Provider
+
+
+def _connections(home):
+    """Claude Code takes prompts before its MCP servers are up, and only its log says when they are."""
+    caches = home / ("Library/Caches" if sys.platform == "darwin" else ".cache")
+    logs = caches.glob("claude-cli-nodejs/*/mcp-logs-sidecar/*")
+    return sum(log.read_bytes().count(b"Connection established") for log in logs)
 
 
 @pytest.fixture
@@ -20,6 +30,7 @@ def open_terminal(sidecar, claude, home):
 
     def open_(*options):
         terminals.append(Terminal(sidecar.project, environment, *options))
+        eventually(lambda: _connections(home) >= len(terminals))
         return terminals[-1]
 
     yield open_

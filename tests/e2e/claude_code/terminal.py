@@ -10,17 +10,10 @@ from pathlib import Path
 import psutil
 
 from sidecar.core.hosts.claude.inbox import Inbox
-from tests.support.environment import need
+from tests.support.environment import CLAUDE_OFFLINE, need
 from tests.support.program import eventually
 
-OFFLINE = {
-    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-    "DISABLE_TELEMETRY": "1",
-    "DISABLE_AUTOUPDATER": "1",
-    "DISABLE_ERROR_REPORTING": "1",
-    "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "60000",  # Or on a busy machine it begins without its MCP servers.
-    "CLAUDE_CODE_MAX_RETRIES": "0",
-}
+OFFLINE = CLAUDE_OFFLINE | {"CLAUDE_CODE_MAX_RETRIES": "0"}
 
 
 def skip_first_run_questions(home, project, key):

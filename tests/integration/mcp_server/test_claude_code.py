@@ -8,18 +8,11 @@ import time
 
 import pytest
 
-from tests.support.environment import need
+from tests.support.environment import CLAUDE_OFFLINE, need
 from tests.support.provider import Provider, call
 from tests.support.transcripts import Transcript
 
 FINDING = "The total forgets the tax."
-OFFLINE = (
-    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
-    "DISABLE_TELEMETRY",
-    "DISABLE_AUTOUPDATER",
-    "DISABLE_ERROR_REPORTING",
-)
-PATIENT = {"CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "60000"}  # Or on a busy machine it begins without its MCP servers.
 
 
 @pytest.fixture
@@ -36,7 +29,7 @@ def claude(sidecar, claudes_model):
             [*command, *options, "--allowedTools", "Bash,mcp__sidecar"],
             input=prompt,
             cwd=sidecar.project,
-            env=sidecar.environment | claudes_model.environment("anthropic") | dict.fromkeys(OFFLINE, "1") | PATIENT,
+            env=sidecar.environment | claudes_model.environment("anthropic") | CLAUDE_OFFLINE,
             capture_output=True,
             encoding="utf-8",
             timeout=150,
