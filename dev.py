@@ -45,8 +45,8 @@ def install_tools() -> int:
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036 - this runs before any installer can check
-        sys.exit("Sidecar needs Python 3.11 or later.")
+    if sys.version_info < (3, 15):  # noqa: UP036 - this runs before any installer can check
+        sys.exit("Sidecar needs Python 3.15 or later.")
     if not (ROOT / ".dev" / "sidecar" / "core").is_dir():
         sys.exit("This checkout has no symlinks. Clone it again with `git clone -c core.symlinks=true`.")
     if arguments == ["tools"]:

@@ -4,8 +4,6 @@ The settings are read anew for each call, so a front-end that lives long sees an
 Each method imports what it needs when it is called, so that `sidecar list` does not load what `sidecar start` needs.
 """
 
-from __future__ import annotations
-
 import builtins
 from collections.abc import Iterator, Sequence
 from contextlib import suppress

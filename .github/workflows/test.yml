@@ -10,13 +10,13 @@ jobs:
   debian:
     runs-on: ubuntu-latest
     container:
-      image: python:3.11-bookworm
+      image: python:3.15-bookworm
       options: --privileged # bubblewrap needs namespaces
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          node-version: 26
       - run: bash .ci/run
 
   systems:
@@ -24,7 +24,6 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
-        python: ["3.11", "3.12", "3.13", "3.14"]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     steps:
@@ -32,7 +31,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: ${{ matrix.python }}
+          python-version: "3.15"
       - run: python dev.py demo
       - run: python dev.py test
         env:

@@ -100,7 +100,7 @@ def _conversation(file: Path, fork: e.Forked) -> list[tuple[e.Event, str | None]
         try:
             entry = json.loads(line)
             role, text, at = entry["role"], entry["content"], _time(entry.get("timestamp"))
-        except (ValueError, TypeError, KeyError):
+        except ValueError, TypeError, KeyError:
             continue
         if isinstance(text, str) and role == "user" and (history or text != fork.briefing):
             history.append((e.MessageSent(text=text), at))

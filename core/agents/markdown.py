@@ -43,7 +43,7 @@ def settings_in(front_matter: str) -> dict[str, Any] | None:
     for spelling in (front_matter, quoted):
         try:
             settings = yaml.load(spelling, yaml.BaseLoader) or {}
-        except (yaml.YAMLError, RecursionError):
+        except yaml.YAMLError, RecursionError:
             continue
         return settings if isinstance(settings, dict) else None
     return None

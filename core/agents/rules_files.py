@@ -174,7 +174,7 @@ def _named(folder: Path, names: Iterable[str]) -> list[Path]:
     """In any letter case, since that is how macOS and Windows find them."""
     try:
         present = sorted(os.listdir(folder))  # noqa: PTH208 (a large folder needs no Path for each name)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return []
     return [folder / entry for name in names for entry in present if entry.lower() == name]
 
@@ -184,7 +184,7 @@ def _markdown_files(folder: Path) -> list[Path]:
     try:
         linked = [entry for entry in folder.iterdir() if entry.is_symlink()]
         return sorted({file for place in (folder, *linked) for file in place.rglob("*.[mM][dD]")})
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return []
 
 

@@ -16,7 +16,7 @@ def read_json(file: Path, *, with_comments: bool = False) -> Document:
     """A missing or blank file is an empty object."""
     try:
         return parse_json(file.read_text(encoding="utf-8-sig"), str(file), with_comments=with_comments)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return {}
     except OSError as error:
         raise Refused(f"Cannot read {file}: {error.strerror}.") from error

@@ -47,7 +47,7 @@ def _opencode_keys() -> dict[str, str]:
     """The file is another program's, so a fault in it only means that it has no keys for us."""
     try:
         document = json.loads(paths.opencode_keys_file().read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
     keys = {}
     for name, entry in document.items() if isinstance(document, dict) else ():

@@ -5,9 +5,9 @@ One that speaks OpenAI's chat completions is one row here. A new protocol also n
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal
 
-Wire: TypeAlias = Literal["openrouter", "google", "openai", "anthropic", "deepseek", "compatible", "codex"]
+type Wire = Literal["openrouter", "google", "openai", "anthropic", "deepseek", "compatible", "codex"]
 
 DEFAULT_WINDOW = 128_000
 DEFAULT_LOCAL_WINDOW = 32_768

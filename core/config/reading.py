@@ -1,7 +1,5 @@
 """Reading the settings and keys. Only the API and the worker's `main` do, and they hand the result down."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from sidecar.core.config.json_files import read_json

@@ -1,7 +1,5 @@
 """The user's settings and keys, as they are handed down from the API or the worker."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING

@@ -4,12 +4,12 @@ import json
 import re
 import string
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from sidecar.core.context.entries import Entry, ToolUse
 from sidecar.core.domain.text import printable
 
-Redact: TypeAlias = Callable[[str], str]
+type Redact = Callable[[str], str]
 
 # Stored backgrounds have these labels, and are read by them.
 GAP = "left out:"  # Opens a heading that stands for what was not sent.

@@ -1,9 +1,9 @@
 """Whether Claude has a session's fold."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
-DeliveryState: TypeAlias = Literal["delivered", "on-its-way", "on-resume", "unreachable", "not-sent"]
+type DeliveryState = Literal["delivered", "on-its-way", "on-resume", "unreachable", "not-sent"]
 
 _SENTENCES: dict[DeliveryState, str] = {
     "delivered": "Claude has this fold.",

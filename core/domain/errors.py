@@ -51,7 +51,7 @@ class UndoInDoubt(Refused):
 class NothingToReview(Exception):
     """No file of the subject is to be sent, so no session begins."""
 
-    def __init__(self, project: str, subject: "Subject") -> None:
+    def __init__(self, project: str, subject: Subject) -> None:
         self.project, self.subject = project, subject
 
 

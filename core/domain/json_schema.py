@@ -6,11 +6,11 @@ import costs half a second. That class also refuses a malformed schema, and keep
 
 import json
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 from pydantic import BaseModel
 
-Schema: TypeAlias = dict[str, Any]
+type Schema = dict[str, Any]
 
 MAX_EXPANSIONS = 200  # Of references in one schema: a few nested ones can expand to millions.
 _KEPT = ("description", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems")

@@ -1,23 +1,23 @@
 """The values of a review: what it is of, and what it found."""
 
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 from sidecar.core.domain.options import SEVERITIES
 from sidecar.core.domain.values import FilePath, Identifier, Part, RedactedText, Value
 
-Severity: TypeAlias = Literal["critical", "high", "medium", "low"]
-Evidence: TypeAlias = Literal["reproduced", "located", "unconfirmed", "refuted"]
-FindingState: TypeAlias = Literal["fixed", "open", "unknown"]
-ReviewVerdict: TypeAlias = Literal["approve", "needs-attention", "incomplete"]
-QuoteSource: TypeAlias = Literal["code", "removed", "request", "plan"]
-SubjectKind: TypeAlias = Literal["branch", "uncommitted", "staged", "commit", "trees", "plan"]
+Severity = Literal["critical", "high", "medium", "low"]
+Evidence = Literal["reproduced", "located", "unconfirmed", "refuted"]
+FindingState = Literal["fixed", "open", "unknown"]
+ReviewVerdict = Literal["approve", "needs-attention", "incomplete"]
+QuoteSource = Literal["code", "removed", "request", "plan"]
+SubjectKind = Literal["branch", "uncommitted", "staged", "commit", "trees", "plan"]
 # What a proof ran on: the reviewed code; that with a fix; that with its files made unloadable; the project later.
-RunTarget: TypeAlias = Literal["reviewed", "fixed", "broken", "current"]
+RunTarget = Literal["reviewed", "fixed", "broken", "current"]
 # Why a file was not sent to the reviewer.
-SkipReason: TypeAlias = Literal["generated", "lock", "binary", "renamed", "nested"]
-GapReason: TypeAlias = Literal["denied", "unreadable", "outside", "too-large", "unfinished"]
+SkipReason = Literal["generated", "lock", "binary", "renamed", "nested"]
+GapReason = Literal["denied", "unreadable", "outside", "too-large", "unfinished"]
 # Why a proof did not reproduce its finding.
-Obstacle: TypeAlias = Literal[
+Obstacle = Literal[
     "not-run", "source-only", "timed-out", "passes", "misses-code", "other-code", "no-fix", "bad-fix", "fails-with-fix"
 ]
 

@@ -1,7 +1,7 @@
-"""The values that events are made of."""
+"""The values that events are made of. Aliases are plain assignments, since schemas and `get_args` see through those."""
 
 from collections.abc import Callable, Collection
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AliasGenerator,
@@ -41,29 +41,29 @@ def _redacted_message(text: str, info: SerializationInfo) -> Any:
 
 # The store serializes every event with the redactor as context, so a field of these types cannot carry a secret
 # into the log, nor into a request, which is built from the log.
-RedactedText: TypeAlias = Annotated[str, PlainSerializer(_redacted)]
+RedactedText = Annotated[str, PlainSerializer(_redacted)]
 # Sidecar's own words to the user. A `Message` keeps its parts through the log, and is a string in any other JSON.
-RedactedMessage: TypeAlias = Annotated[
+RedactedMessage = Annotated[
     str, PlainValidator(from_stored, json_schema_input_type=str), PlainSerializer(_redacted_message)
 ]
-Arguments: TypeAlias = Annotated[dict[str, Any], PlainSerializer(_redacted)]
+Arguments = Annotated[dict[str, Any], PlainSerializer(_redacted)]
 
 # Text that is stored as it is, because redacting it would break what it refers to. A field is never a plain `str`.
 VERBATIM = "verbatim"
-Identifier: TypeAlias = Annotated[str, VERBATIM]  # An id, a hash, or the name of a model, a tool or a rule's target.
-FilePath: TypeAlias = Annotated[str, VERBATIM]
-SignedText: TypeAlias = Annotated[str, VERBATIM]  # It holds a provider's signatures. Its writer redacts the rest.
+Identifier = Annotated[str, VERBATIM]  # An id, a hash, or the name of a model, a tool or a rule's target.
+FilePath = Annotated[str, VERBATIM]
+SignedText = Annotated[str, VERBATIM]  # It holds a provider's signatures. Its writer redacts the rest.
 
-Actor: TypeAlias = Literal["cli", "mcp", "gui", "hook", "python", "worker"]
-Mode: TypeAlias = Literal["headless", "interactive"]
-Client: TypeAlias = Literal["code-local", "code-web", "cowork"]
-Thinking: TypeAlias = Literal["none", "minimal", "low", "medium", "high", "xhigh"]
-SummaryLength: TypeAlias = Literal["brief", "normal", "verbose"]
-EndStatus: TypeAlias = Literal["complete", "error", "crashed", "partial", "aborted"]
-Role: TypeAlias = Literal["sidecar", "subagent", "council", "member", "checker", "summariser"]
-Action: TypeAlias = Literal["allow", "ask", "deny"]
-Sampling: TypeAlias = dict[Literal["temperature", "top_p"], float]
-Outcome: TypeAlias = Literal["ok", "failed", "refused", "interrupted"]
+Actor = Literal["cli", "mcp", "gui", "hook", "python", "worker"]
+Mode = Literal["headless", "interactive"]
+Client = Literal["code-local", "code-web", "cowork"]
+Thinking = Literal["none", "minimal", "low", "medium", "high", "xhigh"]
+SummaryLength = Literal["brief", "normal", "verbose"]
+EndStatus = Literal["complete", "error", "crashed", "partial", "aborted"]
+Role = Literal["sidecar", "subagent", "council", "member", "checker", "summariser"]
+Action = Literal["allow", "ask", "deny"]
+Sampling = dict[Literal["temperature", "top_p"], float]
+Outcome = Literal["ok", "failed", "refused", "interrupted"]
 
 
 class Value(BaseModel):
@@ -136,11 +136,11 @@ class Agent(Value):
     prompt: RedactedText = ""
     model: Identifier | None = None
     sampling: Sampling = {}
-    ceiling: "Agent | None" = None
+    ceiling: Agent | None = None
     isolated: bool = False  # It asks for a private copy of the project.
 
 
-RulesScope: TypeAlias = Literal["managed", "user", "project"]
+RulesScope = Literal["managed", "user", "project"]
 
 
 class RulesFile(Value):
@@ -198,7 +198,7 @@ class Change(Value):
 
 
 # What is generated is ignored too, and can be made again: dependencies, caches and a build's output.
-FileCategory: TypeAlias = Literal["source", "ignored", "generated"]
+FileCategory = Literal["source", "ignored", "generated"]
 
 
 class Rename(Value):
@@ -208,7 +208,7 @@ class Rename(Value):
     target: FilePath
     is_folder: bool = False
 
-    def reversed(self) -> "Rename":
+    def reversed(self) -> Rename:
         return Rename(source=self.target, target=self.source, is_folder=self.is_folder)
 
     def applied_to(self, path: str) -> str:
@@ -222,7 +222,7 @@ class Rename(Value):
         return [path for path in paths if f"{path}/".startswith((f"{self.source}/", f"{self.target}/"))]
 
 
-ConflictKind: TypeAlias = Literal[
+ConflictKind = Literal[
     "changed_after_write", "deleted_after_write", "changed_after_read", "deleted_after_read", "changed_again_by_command"
 ]
 
@@ -245,7 +245,7 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value or []
 
 
-Items: TypeAlias = Annotated[tuple[RedactedText, ...], BeforeValidator(_as_list)]
+Items = Annotated[tuple[RedactedText, ...], BeforeValidator(_as_list)]
 
 
 class Report(Value):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields, is_dataclass, replace
-from typing import Any, Literal, NamedTuple, Self, TypeVar
+from typing import Any, Literal, NamedTuple, Self
 
 
 class Option(NamedTuple):
@@ -36,7 +36,6 @@ class Aside(NamedTuple):
 Term = Option | Command
 Terms = Callable[[Term], str]
 MessagePart = str | Term | Aside
-_Value = TypeVar("_Value")
 
 
 def command_line_terms(term: Term) -> str:
@@ -119,7 +118,7 @@ def start_of(text: str, size: int) -> str:
     return Message(*kept)
 
 
-def worded(value: _Value, terms: Terms) -> _Value:
+def worded[Value](value: Value, terms: Terms) -> Value:
     """A message as a plain string in those terms, or a result with each of its messages so. Events stay as logged."""
     found: Any = value
     if isinstance(value, Message):

@@ -1,7 +1,5 @@
 """Automatic review of Claude's work in one project."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING

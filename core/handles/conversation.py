@@ -1,7 +1,5 @@
 """What the hooks in Claude Code can do for one conversation."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:

@@ -1,7 +1,5 @@
 """What `Sidecar.review` gives when it has no session to start."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 

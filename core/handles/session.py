@@ -1,7 +1,5 @@
 """What can be done with one session."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal

@@ -1,7 +1,5 @@
 """Setting Sidecar up, and keeping it up to date. None of this needs the store."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 

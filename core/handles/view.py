@@ -1,7 +1,5 @@
 """What a window needs to show one session."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:

@@ -3,12 +3,10 @@
 from collections.abc import Callable, Iterator
 from functools import wraps
 from types import FunctionType
-from typing import Any, TypeVar
+from typing import Any
 
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.wording import Option, Term, command_line_terms, worded
-
-Class = TypeVar("Class", bound=type)
 
 _RENAMED = {"cwd": "project", "no_ui": "window=False", "no_doubtful": "doubtful=False", "doubtful": "doubtful=True"}
 _CALLS = {
@@ -38,7 +36,7 @@ def python_terms(term: Term) -> str:
     return _CALLS.get((term.name, term.option)) or command_line_terms(term)
 
 
-def in_python_terms(cls: Class) -> Class:
+def in_python_terms[Class: type](cls: Class) -> Class:
     """For a class with an `actor`: what its public methods give or refuse a program is worded in Python's terms."""
     for name, method in list(vars(cls).items()):
         if isinstance(method, FunctionType) and not name.startswith("_"):

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import httpx2
 
@@ -12,7 +12,7 @@ from sidecar.core.config.user_config import Config
 from sidecar.core.domain.errors import Refused
 from sidecar.core.models.http import BadProxy, account_client
 
-Verdict: TypeAlias = Literal["valid", "invalid", "unfunded", "unchecked"]
+type Verdict = Literal["valid", "invalid", "unfunded", "unchecked"]
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def check_key(config: Config, provider: str, key: str) -> KeyCheck:
         return _unchecked(str(error).rstrip("."))
     except httpx2.TimeoutException:
         return _unchecked(f"{row.label} did not answer in time")
-    except (httpx2.HTTPError, httpx2.InvalidURL):
+    except httpx2.HTTPError, httpx2.InvalidURL:
         return _unchecked(f"{row.label} could not be reached")
     except ValueError:
         return _unchecked(f"the answer was not that of {row.label}'s API")

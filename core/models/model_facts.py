@@ -25,10 +25,10 @@ class Facts(NamedTuple):
     cache_read_price: float | None = None
     cache_write_price: float | None = None
 
-    def otherwise(self, other: "Facts") -> "Facts":
+    def otherwise(self, other: Facts) -> Facts:
         return Facts._make(theirs if ours is None else ours for ours, theirs in zip(self, other, strict=True))
 
-    def priced(self, input_price: float | None, output_price: float | None) -> "Facts":
+    def priced(self, input_price: float | None, output_price: float | None) -> Facts:
         return Facts(self.window, self.max_output, self.images, self.pdfs, input_price, output_price)
 
 
@@ -54,7 +54,7 @@ def cached_models(provider: str, base_url: str) -> dict[str, Facts]:
     try:
         rows = json.loads(catalogue_file(provider, base_url).read_bytes())
         return {model_id: Facts(*row) for model_id, row in rows.items()}
-    except (OSError, ValueError, TypeError, AttributeError):
+    except OSError, ValueError, TypeError, AttributeError:
         return {}
 
 

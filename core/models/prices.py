@@ -74,7 +74,7 @@ def _published_cost(
     )
     try:
         total = float(calc_price(usage, model_id, provider_id=provider).total_price)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         return None
     # The table has entries with no prices, which come to zero.
     return total if total or model_id.endswith(":free") or not input_tokens + output_tokens else None

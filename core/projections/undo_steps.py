@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
 
 from sidecar.core.domain import events as e
 from sidecar.core.domain.values import Change, FileCategory, Rename
@@ -30,8 +29,8 @@ class FileHistory:
     edits: list[Edited] = field(default_factory=list)
 
 
-Step: TypeAlias = Edited | Moved
-_Undo: TypeAlias = list[tuple[e.ChangesUndone, list[Step]]]  # Each of its events, with what that took.
+type Step = Edited | Moved
+type _Undo = list[tuple[e.ChangesUndone, list[Step]]]  # Each of its events, with what that took.
 
 
 class UndoSteps:

@@ -1,7 +1,7 @@
 """A text, as the detectors search it.
 
 Patterns start with a literal, which `re` finds many times faster than anything else. Their repeats are bounded, or
-consume what they scan, so time is linear. None is possessive or atomic, since CPython 3.11.2 gets those wrong.
+consume what they scan, so time is linear.
 """
 
 import re

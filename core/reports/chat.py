@@ -1,7 +1,7 @@
 """A session as a person follows it: one entry for each message, reply, tool call and turn of events."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from sidecar.core.domain import events as e
 from sidecar.core.domain.text import counted
@@ -39,7 +39,7 @@ class EarlierFold:
     through: int  # The last event before the next run.
 
 
-Entry: TypeAlias = ChatMessage | ChatToolUse | ChatNote | EarlierFold | e.ModelReplied | e.ChildStarted
+type Entry = ChatMessage | ChatToolUse | ChatNote | EarlierFold | e.ModelReplied | e.ChildStarted
 
 
 class Chat(Projection):

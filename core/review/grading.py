@@ -78,7 +78,7 @@ class Grader:
     async def is_mended_by(self, finding: GradedFinding, fix: Sequence[FixEdit]) -> bool:
         try:
             return (await self._run(finding, "fixed", await self._fixed(fix))).passed
-        except (Refused, OSError):
+        except Refused, OSError:
             return False
 
     async def _obstacle(self, finding: GradedFinding, runs: list[ProofRun]) -> Obstacle | None:

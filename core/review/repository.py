@@ -52,7 +52,7 @@ class Repository:
         self._objects = session_dir(session_id) / "trees" if session_id else self._snapshots
 
     @classmethod
-    def holding(cls, folder: Path, session_id: str | None, *, sandbox: bool = True) -> "Repository":
+    def holding(cls, folder: Path, session_id: str | None, *, sandbox: bool = True) -> Repository:
         if not (top := repository_root(folder)):
             raise Refused(
                 f"{folder} is not in a git repository, so there is no change to review. Run `git init` there, or"

@@ -102,7 +102,7 @@ class Comparison:
             try:
                 os.fsencode(name).decode()  # The log holds only names in UTF-8.
                 before, after = self._before(name, logged.get(name)), state_below(self._copy.top, name)
-            except (Unkept, UnicodeError):
+            except Unkept, UnicodeError:
                 unkept.append(name)
                 continue
             if not is_same(before, after):

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from contextlib import suppress
-from typing import TypeVar
 
 from sidecar.core.domain import events as e
 from sidecar.core.domain.session import Session
@@ -23,9 +22,6 @@ from sidecar.core.store.writer import Writer
 
 POLL_SECONDS = 0.025
 PAUSED_POLL_SECONDS = 0.07  # A session can wait for its user for hours.
-
-T = TypeVar("T")
-P = TypeVar("P", bound=Projection)
 
 
 class Journal:
@@ -54,7 +50,7 @@ class Journal:
     def blob(self, name: str) -> bytes:
         return self.store.blob(name)
 
-    def watch(self, projection: P) -> P:
+    def watch[P: Projection](self, projection: P) -> P:
         """Feed a projection every record, past and to come."""
         for record in self.records:
             projection.apply(record)
@@ -72,7 +68,7 @@ class Journal:
         with self.store.writing(self.id, "worker", self.redact) as writer:
             writer.append(*events, blobs=blobs)
 
-    async def write(self, change: Callable[[Writer], T], *, flush: bool = True) -> T:
+    async def write[T](self, change: Callable[[Writer], T], *, flush: bool = True) -> T:
         """Run one transaction. It need not `flush` if another will before anything comes of it."""
 
         def transact() -> T:
@@ -81,7 +77,7 @@ class Journal:
 
         return await self.in_turn(transact)
 
-    async def in_turn(self, work: Callable[[], T]) -> T:
+    async def in_turn[T](self, work: Callable[[], T]) -> T:
         """Run off the event loop, in order with all appends. It is carried out even if the caller is cancelled."""
         try:
             return await asyncio.shield(asyncio.wrap_future(self._thread.submit(work)))

@@ -2,9 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Iterable
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 async def cancel(tasks: Iterable[asyncio.Future[Any]]) -> None:
@@ -15,7 +13,7 @@ async def cancel(tasks: Iterable[asyncio.Future[Any]]) -> None:
     await asyncio.gather(*stopping, return_exceptions=True)
 
 
-async def first(*rivals: Awaitable[T]) -> T:
+async def first[T](*rivals: Awaitable[T]) -> T:
     """The result of whichever ends first; of several, the one named first."""
     tasks = [asyncio.ensure_future(rival) for rival in rivals]
     try:

@@ -1,14 +1,13 @@
 """Who logs what a session's commands change."""
 
 from contextlib import AsyncExitStack
-from typing import TypeAlias
 
 from sidecar.core.runtime.copy_changes import CopyTracker
 from sidecar.core.runtime.journal import Journal
 from sidecar.core.runtime.tracking.tracker import Tracker
 from sidecar.core.runtime.working_folder import WorkingFolder
 
-AnyTracker: TypeAlias = Tracker | CopyTracker
+type AnyTracker = Tracker | CopyTracker
 
 
 def tracker_for(journal: Journal, folder: WorkingFolder, cleanup: AsyncExitStack) -> AnyTracker:

@@ -69,7 +69,7 @@ def read_live(session_id: str) -> LiveReply | None:
     try:
         lines = live_file(session_id).read_bytes().split(b"\n")[:-1]
         pieces = json.loads(b"[" + b",".join(lines) + b"]")
-    except (FileNotFoundError, ValueError):  # It is emptied between replies, perhaps while being read.
+    except FileNotFoundError, ValueError:  # It is emptied between replies, perhaps while being read.
         return None
     if not pieces:
         return None

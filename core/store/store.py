@@ -3,8 +3,6 @@
 What needs events is imported where it is used. That spares `list` and `read` 20 to 30 ms.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress

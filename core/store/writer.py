@@ -50,7 +50,7 @@ class Writer:
     def records(self, after: int = 0) -> list[e.Record]:
         return read_records(self._connection, self.session.id, after)
 
-    def other(self, session_id: str) -> "Writer":
+    def other(self, session_id: str) -> Writer:
         """Another session's log, in this same transaction."""
         if session_id not in self._open:
             self._open[session_id] = Writer(self._connection, session_id, self._actor, self._redact)

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -46,11 +46,10 @@ class Arguments(BaseModel):
         return with_own_names(given, cls.model_fields) if isinstance(given, dict) else given
 
 
-A = TypeVar("A", bound=BaseModel)
 _FAULTS = {"extra_forbidden": "there is no such argument", "missing": "this is required"}
 
 
-def tool(
+def tool[A: BaseModel](
     name: str,
     description: str,
     arguments: type[A],

@@ -49,7 +49,7 @@ def shell_tools(
     journal: Journal, approvals: Approvals, workdir: WorkingFolder, read_config: ReadConfig, cleanup: AsyncExitStack
 ) -> list[Tool]:
     @cache
-    def terminal() -> "Terminal":
+    def terminal() -> Terminal:
         # It takes 5 ms to load, which the first request need not wait for.
         from sidecar.core.tools.terminal import CopyTerminal, ProjectTerminal  # noqa: PLC0415
 

@@ -86,7 +86,7 @@ async def _directly(folder: Path, words: list[str]) -> tuple[int, str]:
         raise ToolFailed(_TOO_SLOW) from error
 
 
-async def _in_sandbox(config: Config, copy: "Copy", words: list[str]) -> tuple[int, str]:
+async def _in_sandbox(config: Config, copy: Copy, words: list[str]) -> tuple[int, str]:
     """A copy's `.git` is its commands' own, and can make git run any program."""
     # The code for copies takes 3 ms to load.
     from sidecar.core.workspace.copy.throwaway import run_script  # noqa: PLC0415

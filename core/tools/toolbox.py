@@ -63,7 +63,7 @@ async def open_toolbox(
     subagents: Subagents,
     cleanup: AsyncExitStack,
     replacing: Sequence[Tool] = (),
-) -> "Toolbox":
+) -> Toolbox:
     tools = own_tools(journal, approvals, folder, read_config, subagents, cleanup)
     tools += await mcp_tools(journal, approvals, folder, read_config(), cleanup)
     toolbox = Toolbox(journal, folder, [*tools, *replacing])

@@ -99,7 +99,7 @@ class FileChanger:
             if state_of(place.path) != move.before:  # An editor does not wait for the lock, or for the log.
                 raise ToolRefused(f"{place.name} has just changed. Read it again.")
             put_state(place.path, move.after)
-        except (OSError, ToolRefused):
+        except OSError, ToolRefused:
             self._journal.log_now(e.FileChanged(change=move.reversed().change, by="tool", call_id=call_id))
             raise
 

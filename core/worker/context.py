@@ -20,7 +20,7 @@ class WorkerContext:
         read_config: ReadConfig,
         root_id: str,
         redact: Redactor,
-        run: Callable[["WorkerContext", Journal], Coroutine[Any, Any, None]],
+        run: Callable[[WorkerContext, Journal], Coroutine[Any, Any, None]],
     ) -> None:
         self.store, self.redact, self._run = store, redact, run
         self.read_config = read_config  # The user's settings and keys, which may be corrected as a session runs.

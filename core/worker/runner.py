@@ -99,7 +99,7 @@ async def _work(
     return await (run_council(worker, journal, children) if journal.fork.role == "council" else run_agent())
 
 
-def _preparing(journal: Journal) -> Callable[["Copy"], None] | None:
+def _preparing(journal: Journal) -> Callable[[Copy], None] | None:
     """A subagent's copy comes from its parent's, which is prepared already."""
     if not journal.fork.review or journal.fork.role == "subagent":
         return None

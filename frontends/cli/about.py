@@ -32,7 +32,7 @@ def models(
         note(f"{label} gave no list of models, so what is shown of it may be old.")
 
 
-def _model_json(row: "ListedModel") -> dict[str, Any]:
+def _model_json(row: ListedModel) -> dict[str, Any]:
     return {
         "alias": row.alias,
         "model": row.model,

@@ -51,7 +51,7 @@ def wait_unless_detached(started: Started, signals: Signals, detach: bool, as_js
     return []
 
 
-def print_dry_run(run: "DryRun", as_json: bool) -> None:
+def print_dry_run(run: DryRun, as_json: bool) -> None:
     note("\n".join(run.notices))
     if as_json:
         sent = {"instructions": run.instructions, "tools": run.tools, "message": run.message}

@@ -21,4 +21,4 @@ def note(text: str) -> None:
 def table(rows: list[list[str]]) -> str:
     """Columns padded to their widest cell. The first row is the heading."""
     widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)

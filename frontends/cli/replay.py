@@ -44,7 +44,7 @@ def replay(
     result("\n".join([*lines, "", *_state(found.metadata(at=at))]))
 
 
-def _event_json(record: "Record") -> dict[str, Any]:
+def _event_json(record: Record) -> dict[str, Any]:
     return {
         "session": record.session_id,
         "seq": record.seq,
@@ -56,7 +56,7 @@ def _event_json(record: "Record") -> dict[str, Any]:
     }
 
 
-def _state(state: "Metadata") -> list[str]:
+def _state(state: Metadata) -> list[str]:
     session, drift = state.session, state.drift
     changed = f"; changed since read: {', '.join(drift.changed_files)}" if drift.changed_files else ""
     conflicts = [f"{c.path} {c.what}" + (f" (by {c.who})" if c.who else "") for c in state.conflicts]
@@ -72,7 +72,7 @@ def _state(state: "Metadata") -> list[str]:
     ]
 
 
-def _report(verb: str, audit: "Audit", as_json: bool) -> None:
+def _report(verb: str, audit: Audit, as_json: bool) -> None:
     if as_json:
         print(json.dumps(vars(audit)))
     elif audit.problems:

@@ -105,7 +105,7 @@ def review(
     raise typer.Exit(unfinished or FINDINGS_EXIT_CODE * bool(threshold and ended.review.fails_at(threshold)))
 
 
-def _show(ended: "Result", shown_as: str, *, only_states: bool) -> None:
+def _show(ended: Result, shown_as: str, *, only_states: bool) -> None:
     assert ended.review
     if shown_as == "sarif":
         from sidecar.core.reports.sarif import sarif_of  # noqa: PLC0415  # It would add 60 ms to `--help`.

@@ -18,7 +18,7 @@ _DIFF_MARKS = {"+": "green", "-": "red"}
 _WIDEST = 120
 
 
-def show_review(review: "Review", cost: str, *, only_states: bool) -> None:
+def show_review(review: Review, cost: str, *, only_states: bool) -> None:
     console = Console(highlight=False)
     console.width = min(console.width, _WIDEST)
     console.print(_text(words.verdict_line(review), _VERDICTS[review.verdict]))
@@ -54,7 +54,7 @@ def show_review(review: "Review", cost: str, *, only_states: bool) -> None:
         console.print("", *lines, sep="\n", soft_wrap=True)
 
 
-def _show_finding(console: Console, review: "Review", finding: "ListedFinding") -> None:
+def _show_finding(console: Console, review: Review, finding: ListedFinding) -> None:
     lines = [finding.explanation, " ".join(words.evidence_sentences(finding)), *words.credit_lines(review, finding)]
     for line in filter(None, lines):
         console.print(Padding(_text(line, "" if finding.stands else "dim"), (0, 3), expand=False))

@@ -59,7 +59,7 @@ def setup(
         _report(steps.register())
 
 
-def _report(places: list["Registration"]) -> None:
+def _report(places: list[Registration]) -> None:
     result(table([[place.name, place.state, place.file * (place.state != "not installed")] for place in places]))
     if errors := [f"Error: {place.error} The file was left as it was." for place in places if place.error]:
         note("\n".join(errors))

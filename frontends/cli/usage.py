@@ -39,7 +39,7 @@ def usage(
             result(f"{counted(unpriced, 'request')} had no price: {', '.join(report.unpriced_models)}")
 
 
-def _cells(row: "UsageRow") -> list[str]:
+def _cells(row: UsageRow) -> list[str]:
     cost = cost_cell(None if row.unpriced else row.cost, at_least=row.cost, on_plan=bool(row.plan_tokens))
     return [row.name, f"{row.requests:,}", f"{row.input_tokens:,}", f"{row.output_tokens:,}", cost]
 

@@ -77,11 +77,11 @@ def ask_for_keys() -> None:
         _unless_refused(partial(_take_step, answer, state.keys))
 
 
-def _place_of(key: "KeyState") -> str:
+def _place_of(key: KeyState) -> str:
     return f"key in {key.source}{', not saved' * key.only_in_shell}" if key.source else "no key"
 
 
-def _take_step(answer: str, keys: Sequence["KeyState"]) -> None:
+def _take_step(answer: str, keys: Sequence[KeyState]) -> None:
     names = {name.lower(): key for n, key in enumerate(keys, 1) for name in (str(n), key.provider, key.label)}
     verb, _, name = answer.partition(" ")
     if answer in names:
@@ -96,7 +96,7 @@ def _take_step(answer: str, keys: Sequence["KeyState"]) -> None:
         note(f"That is not one of the answers. The numbers go from 1 to {len(keys)}; a key is asked for next.")
 
 
-def _ask_for_key(key: "KeyState") -> None:
+def _ask_for_key(key: KeyState) -> None:
     if key.only_in_shell and _offer_to_save(key):
         return
     if key.page:
@@ -111,7 +111,7 @@ def _ask_for_key(key: "KeyState") -> None:
             return
 
 
-def _offer_to_save(key: "KeyState") -> bool:
+def _offer_to_save(key: KeyState) -> bool:
     """Returns whether it was saved."""
     if not _confirm(f"Save the {key.label} key that this shell has?", default=True):
         return False
@@ -148,7 +148,7 @@ def _ask_for_routes() -> None:
             _ask_for_route(alias)
 
 
-def _ask_for_route(alias: "AliasState") -> None:
+def _ask_for_route(alias: AliasState) -> None:
     question = f"{alias.alias}: {' or '.join(f'{option.provider} ({option.model})' for option in alias.options)}"
     _until_accepted(lambda: _setup.route_alias(alias.alias, _ask(question, alias.route.provider).lower()))
 

@@ -183,7 +183,7 @@ class Calls:
             raise Refused(Message.of_lines([*said[-8:], error.message])) from error
 
 
-def _outcome_json(outcome: "Outcome") -> Json:
+def _outcome_json(outcome: Outcome) -> Json:
     return {**dataclasses.asdict(outcome), "text": in_window_terms(outcome.text)}
 
 

@@ -1,7 +1,5 @@
 """A council's answers and findings, as the JSON that the page reads."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 

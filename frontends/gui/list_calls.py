@@ -49,7 +49,7 @@ def _file_name(session_id: str, format: Format) -> str:
     return f"sidecar-{session_id}.{'html' if format == 'html' else 'md'}"
 
 
-def _row(row: "UsageRow") -> Json:
+def _row(row: UsageRow) -> Json:
     return {
         "name": row.name,
         "cost": None if row.unpriced else row.cost,

@@ -1,7 +1,5 @@
 """The API's results, as the JSON that the page reads."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Container, Iterable
 from dataclasses import asdict

@@ -1,7 +1,5 @@
 """A review, as the JSON that the page reads. Its sentences are those of the fold."""
 
-from __future__ import annotations
-
 import re
 from typing import TYPE_CHECKING, Any
 

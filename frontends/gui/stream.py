@@ -61,10 +61,10 @@ async def _tell_news(heartbeat: Heartbeat, prefix: str | None) -> None:
             await heartbeat.send(news)
 
 
-def _feed(prefix: str) -> "Feed":
+def _feed(prefix: str) -> Feed:
     return Sidecar(actor="gui").session(prefix).view.feed()
 
 
-def _next_news(feed: "Feed") -> str | None:
+def _next_news(feed: Feed) -> str | None:
     news = {session_id: news_json(own) for session_id, own in feed.wait(WAIT_SECONDS).items()}
     return json.dumps({"news": news}) if news else None

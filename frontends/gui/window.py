@@ -34,7 +34,7 @@ class Window:
     cwd: str | None
     on_screen: bool
     web_view: subprocess.Popen[bytes] | None
-    leases: "WindowLeases" = field(default_factory=Sidecar(actor="gui").window_leases)
+    leases: WindowLeases = field(default_factory=Sidecar(actor="gui").window_leases)
     closed: bool = False
 
     def __post_init__(self) -> None:

@@ -107,7 +107,7 @@ def _listen(inbox: Inbox, claude: int, *, reopened: bool) -> int:
     return 0
 
 
-def _start_work(action: str, given: bytes, *, ends_with: int) -> "Popen[bytes]":
+def _start_work(action: str, given: bytes, *, ends_with: int) -> Popen[bytes]:
     from subprocess import DEVNULL, PIPE, Popen
 
     command = [sys.executable, "-P", "-X", "utf8", "-m", "sidecar.frontends.hook.work", action, str(ends_with)]
@@ -119,7 +119,7 @@ def _start_work(action: str, given: bytes, *, ends_with: int) -> "Popen[bytes]":
     return process
 
 
-def _work(action: str, given: bytes, still_wanted: "Callable[[], bool]" = lambda: True) -> bytes | None:
+def _work(action: str, given: bytes, still_wanted: Callable[[], bool] = lambda: True) -> bytes | None:
     """What `work` prints, or None if it failed."""
     from subprocess import TimeoutExpired
 

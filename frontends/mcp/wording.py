@@ -1,13 +1,9 @@
 """Options and commands, as the tools name them."""
 
-from typing import TypeVar
-
 from pydantic.alias_generators import to_camel
 
 from sidecar.core.domain.wording import Option, Term, command_line_terms, worded
 from sidecar.frontends.mcp.tools import TOOLS
-
-_Value = TypeVar("_Value")
 
 _RENAMED = {
     "cwd": "project",
@@ -20,7 +16,7 @@ _RENAMED = {
 _ARGUMENTS = {name: to_camel(name) for tool in TOOLS.values() for name in tool.arguments.model_fields} | _RENAMED
 
 
-def in_tool_terms(value: _Value) -> _Value:
+def in_tool_terms[Value](value: Value) -> Value:
     return worded(value, _tool_terms)
 
 

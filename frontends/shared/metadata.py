@@ -1,7 +1,5 @@
 """A session's metadata as JSON."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from sidecar.frontends.shared.sentences import fold_or_activity

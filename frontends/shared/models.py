@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 COLUMNS = ["Alias", "Model", "Window", "$/M in", "$/M out", "Notes"]
 
 
-def cells(row: "ListedModel") -> list[str]:
+def cells(row: ListedModel) -> list[str]:
     """A row under COLUMNS."""
     notes = ["default"] * row.is_default + ["yours"] * row.chosen
     notes += [f"needs {row.key_name}"] if row.key_name and not row.has_key else []

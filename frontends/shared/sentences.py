@@ -1,7 +1,5 @@
 """Results, in words."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from sidecar.core.domain.text import counted, one_line

@@ -1,7 +1,5 @@
 """What was spent, as JSON."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """What was read and changed in the project, by the session and by others."""
 
 from collections.abc import Iterable
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from sidecar.core.domain.events.base import Event
 from sidecar.core.domain.events.registry import stored
@@ -14,7 +14,7 @@ from sidecar.core.domain.values import (
     Rename,
 )
 
-UnkeptChange: TypeAlias = Literal["created", "edited", "deleted", "replaced"]  # What was replaced is kept, at least.
+UnkeptChange = Literal["created", "edited", "deleted", "replaced"]  # What was replaced is kept, at least.
 
 
 @stored

@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from sidecar.core.domain.events.base import Event
 
-Payload: TypeAlias = dict[str, Any]
-Upcaster: TypeAlias = Callable[[Payload], Payload]
-_Kind = TypeVar("_Kind", bound=type[Event])
+type Payload = dict[str, Any]
+type Upcaster = Callable[[Payload], Payload]
 
 TYPES: dict[str, type[Event]] = {}
 UPCASTERS: dict[tuple[str, int], Upcaster] = {}
@@ -18,7 +17,7 @@ class UnknownEvent(Exception):
     """A type or a version that this release cannot read."""
 
 
-def stored(kind: _Kind) -> _Kind:
+def stored[Kind: type[Event]](kind: Kind) -> Kind:
     """Let the log hold this event. The class's name is its type in the store, so it never changes."""
     if kind.__name__ in TYPES:
         raise TypeError(f"Two events are named {kind.__name__}.")

@@ -120,7 +120,7 @@ def _arguments(given: object) -> dict[str, Any] | None:
     while isinstance(given, str):
         try:
             given = json.loads(given.strip() or "{}", strict=False, parse_constant=str)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return None
         if given in ("NaN", "Infinity", "-Infinity"):
             return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from sidecar.core.context.messages import Media
 from sidecar.core.domain.events import ModelReplied
@@ -24,10 +24,10 @@ class ToolResult:
 
 
 # Every call of a reply is followed by its result before any other message.
-Message: TypeAlias = UserMessage | ModelReplied | ToolResult
-OnDelta: TypeAlias = Callable[[Literal["text", "reasoning"], str], None]
+type Message = UserMessage | ModelReplied | ToolResult
+type OnDelta = Callable[[Literal["text", "reasoning"], str], None]
 # What a request can do without, once a provider has refused it. `free_order` is user messages at any place.
-Feature: TypeAlias = Literal[
+type Feature = Literal[
     "tools",
     "sampling",
     "thinking",

@@ -6,7 +6,7 @@ import os
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from acp import RequestError
 from acp.connection import Connection
@@ -19,7 +19,6 @@ from sidecar.core.system.reaper import Reaper
 
 ANSWER_SECONDS = 120  # For anything but a turn. A first start may install plug-ins.
 
-T = TypeVar("T")
 Receiver = Callable[[str, Any, bool], Awaitable[Any]]  # The method, its parameters, and whether it needs no answer.
 
 
@@ -89,7 +88,7 @@ class EngineProcess:
         with suppress(ConnectionError):
             await self._connection.send_notification(method, params)
 
-    async def while_alive(self, waiting: Awaitable[T]) -> T:
+    async def while_alive[T](self, waiting: Awaitable[T]) -> T:
         try:
             return await first(waiting, self._died())
         except ConnectionError as error:

@@ -55,7 +55,7 @@ def settings_for(folder: Path) -> AutoSettings | None:
     for project in filter(None, [root, main if root and main and root.is_relative_to(main) else None]):
         try:
             settings = AutoSettings.model_validate_json(_settings_file(project).read_bytes())
-        except (FileNotFoundError, ValidationError):
+        except FileNotFoundError, ValidationError:
             continue
         if settings.project == str(project):
             return settings
@@ -76,7 +76,7 @@ def remove_settings(settings: AutoSettings) -> None:
 def read_state(project: Path) -> ProjectState:
     try:
         state = ProjectState.model_validate_json(_state_file(project).read_bytes())
-    except (FileNotFoundError, ValidationError):
+    except FileNotFoundError, ValidationError:
         state = ProjectState()
     if state.day != (today := date.today().isoformat()):
         state.day, state.reviews, state.costs, state.said = today, [], {}, []

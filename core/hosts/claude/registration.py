@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import Any, Literal, Protocol
 
 from sidecar.core.config.json_files import read_json
 from sidecar.core.domain.errors import Refused
@@ -15,7 +15,7 @@ from sidecar.core.hosts.installation import program
 from sidecar.core.system import system
 from sidecar.core.system.paths import typed_path
 
-State: TypeAlias = Literal["registered", "outdated", "unregistered", "not installed", "failed"]
+type State = Literal["registered", "outdated", "unregistered", "not installed", "failed"]
 
 SERVER_NAME = "sidecar"
 # Desktop starts the server without the user's shell, and it must use the same files as the command line.

@@ -77,7 +77,7 @@ def _ask(command: list[str]) -> tuple[Document, Document]:
             process.terminate()
 
 
-def _request(process: "subprocess.Popen[bytes]", method: str, params: Document) -> Document:
+def _request(process: subprocess.Popen[bytes], method: str, params: Document) -> Document:
     assert process.stdin
     assert process.stdout
     process.stdin.write(json.dumps({"id": method, "method": method, "params": params}).encode() + b"\n")

@@ -84,7 +84,7 @@ class Claims:
         return self._top(session.parent_id) if session.role == "subagent" and session.parent_id else session.id
 
     @cached_property
-    def _claudes_edits(self) -> dict[Path, list["ClaudeEdit"]]:
+    def _claudes_edits(self) -> dict[Path, list[ClaudeEdit]]:
         by_file = defaultdict(list)
         if (parent := self._journal.fork.context.parent) and not self._journal.fork.isolation:
             for edit in activity_since(parent).edits:

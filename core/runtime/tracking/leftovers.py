@@ -1,7 +1,5 @@
 """Finding the snapshots that a killed worker left. Every look at an ended session asks, so this loads little."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from sidecar.core.system.paths import snapshot_dir

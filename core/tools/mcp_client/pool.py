@@ -12,7 +12,7 @@ from sidecar.core.tools.mcp_client.connection import Ready, ServerConnection
 
 CLOSE_SECONDS = 0.4
 
-_pools: dict[str, "Pool"] = {}
+_pools: dict[str, Pool] = {}
 
 
 class Pool:

@@ -79,7 +79,7 @@ class Web:
         for address in addresses[:-1]:
             try:
                 return await self._get_from(address, url)
-            except (httpx2.ConnectError, httpx2.ConnectTimeout):
+            except httpx2.ConnectError, httpx2.ConnectTimeout:
                 continue
         return await self._get_from(addresses[-1], url)
 

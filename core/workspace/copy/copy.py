@@ -28,7 +28,7 @@ class Copy:
     logged_before: int = 0  # How many of its session's file records were logged before it was made.
 
     @classmethod
-    def load(cls, home: Path) -> "Copy | None":
+    def load(cls, home: Path) -> Copy | None:
         """None unless a finished copy is there."""
         try:
             fields = json.loads((home / MANIFEST).read_bytes())

@@ -54,7 +54,7 @@ def blob_ids(data: bytes, like: str) -> set[str]:
     return ids
 
 
-def _blob_digest(like: str, size: int) -> "hashlib._Hash":
+def _blob_digest(like: str, size: int) -> hashlib._Hash:
     return hashlib.new("sha1" if len(like) == 40 else "sha256", b"blob %d\0" % size, usedforsecurity=False)
 
 

@@ -36,7 +36,7 @@ class PathGuard:
         self._top, self._original = root, project  # All that a copy holds, and what it is a copy of.
         self._uncopied: list[Path] = []  # These are read in the original.
 
-    def work_in(self, copy: "Copy | None") -> None:
+    def work_in(self, copy: Copy | None) -> None:
         """From now on, in this copy, or else in the project itself."""
         self.copy, self.root = copy, copy.folder if copy else self.project
         self._top, self._original = (copy.top, copy.original) if copy else (self.project, self.project)

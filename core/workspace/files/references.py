@@ -35,7 +35,7 @@ def unconfirmed(text: str, guard: PathGuard, known: Collection[str]) -> list[str
             if not (place.inside and place.path.is_file()) or place.path.stat().st_size > LARGEST_FILE:
                 return None
             return len(place.path.read_bytes().splitlines())
-        except (Refused, OSError):
+        except Refused, OSError:
             return None
 
     problems = []

@@ -65,7 +65,7 @@ class Scan:
                     entry = self._file(path, stamp, old, around)
         except PermissionError:  # Nothing shows that it is gone.
             entry = old
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             pass
         self._put(path, entry)
         if old and old.is_entered and entry and stat.S_ISLNK(entry.stamp.mode):

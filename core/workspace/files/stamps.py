@@ -22,7 +22,7 @@ class Stamp(NamedTuple):
     changed_ns: int
 
     @classmethod
-    def of(cls, status: os.stat_result) -> "Stamp":
+    def of(cls, status: os.stat_result) -> Stamp:
         return cls._make(_fields(status))
 
     @property

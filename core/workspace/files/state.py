@@ -38,7 +38,7 @@ def state_of(path: Path) -> State | None:
         if stat.S_ISLNK(mode):
             return State(os.fsencode(path.readlink()), stat.S_IFLNK)
         return State(path.read_bytes(), mode) if stat.S_ISREG(mode) else None
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
 
 
@@ -87,7 +87,7 @@ class Move(NamedTuple):
     after: State | None
 
     @classmethod
-    def load(cls, change: Change, blob: Callable[[str], bytes]) -> "Move":
+    def load(cls, change: Change, blob: Callable[[str], bytes]) -> Move:
         before = State(blob(change.before), change.before_mode) if change.before else None
         return cls(change.path, before, State(blob(change.after), change.after_mode) if change.after else None)
 
@@ -105,5 +105,5 @@ class Move(NamedTuple):
     def blobs(self) -> list[bytes]:
         return [state.data for state in (self.before, self.after) if state]
 
-    def reversed(self) -> "Move":
+    def reversed(self) -> Move:
         return Move(self.path, self.after, self.before)

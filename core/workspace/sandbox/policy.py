@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 # An overlay shows the real folder and a fresh one is empty. Both take writes, which end with the sandbox.
-Access: TypeAlias = Literal["write", "read", "hidden", "overlay", "fresh"]
+type Access = Literal["write", "read", "hidden", "overlay", "fresh"]
 
 
 @dataclass

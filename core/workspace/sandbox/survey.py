@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from sidecar.core.hosts.claude.permissions import Permissions
 from sidecar.core.system.walk import CLUTTER
@@ -17,7 +17,7 @@ MOST_FOLDERS = 30_000  # Below each starting point, the nearest first.
 _SETTLED_NS = 50 * 10**6  # A folder's time may not show a second change within this long of the first.
 _PROTECTED_NAMES = {*PROTECTED_FOLDERS, *PROTECTED_FILES}
 
-Kind: TypeAlias = Literal["repository", "protected", "unreadable", "unwritable"]
+type Kind = Literal["repository", "protected", "unreadable", "unwritable"]
 
 
 class _Listing(NamedTuple):

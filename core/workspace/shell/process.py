@@ -58,7 +58,7 @@ class Shell:
         self.has_background = False  # Whether the last command ended with processes still running.
 
     @classmethod
-    async def start(cls, sandbox: Sequence[str], folder: Path, environment: Mapping[str, str]) -> "Shell":
+    async def start(cls, sandbox: Sequence[str], folder: Path, environment: Mapping[str, str]) -> Shell:
         """`sandbox` is the words that go before a program to confine it."""
         words = [*sandbox, *_supervisor()]
         pipe = asyncio.subprocess.PIPE

@@ -66,7 +66,7 @@ def test_all_else_in_the_file_is_kept_and_backed_up(config, saved):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{"mcpServers": {},\n}', "line 2"),
+        ('{\n"mcpServers": {},\n}', "line 2, column 17"),
         ("[]", "must hold a JSON object"),
         ('{"mcpServers": []}', "mcpServers must be an object"),
         ('{"mcpServers": {"sidecar": {"command": "envoy"}}}', 'another MCP server named "sidecar"'),

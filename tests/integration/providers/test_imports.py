@@ -33,11 +33,11 @@ taken = {
 def fits(real):
     if isinstance(real, type):
         return not issubclass(real, BaseException)
-    return callable(real) or isinstance(real, types.ModuleType | types.UnionType) or typing.get_origin(real)
+    return callable(real) or isinstance(real, types.ModuleType | typing.TypeAliasType) or typing.get_origin(real)
 from pydantic import BaseModel
 def models(kind):
     return [found for sub in kind.__subclasses__() for found in (sub, *models(sub))]
-in_schemas = [kind.__name__ for kind in models(BaseModel) if "StandIn" in repr(kind.__dict__.get("__annotations__"))]
+in_schemas = [kind.__name__ for kind in models(BaseModel) if "StandIn" in repr(kind.__pydantic_fields__)]
 unfit = []
 for name, value in taken.items():
     while type(value) is unused.StandIn:

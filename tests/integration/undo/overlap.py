@@ -1,6 +1,7 @@
 """Doing something while a sidecar's command runs, with no sleeping and no luck."""
 
 import asyncio
+import inspect
 import os
 import signal
 import tempfile
@@ -52,7 +53,7 @@ class Commands:
             while not ((signs / "ready").exists() or running.done()):
                 await asyncio.sleep(0.005)
             try:
-                await (meanwhile() if asyncio.iscoroutinefunction(meanwhile) else asyncio.to_thread(meanwhile))
+                await (meanwhile() if inspect.iscoroutinefunction(meanwhile) else asyncio.to_thread(meanwhile))
             finally:
                 (signs / "go").touch()
             return await running

@@ -96,8 +96,8 @@ def sign(request, text="", salt=None):
 
 def is_signed(request, signature, text=""):
     try:
-        given = base64.urlsafe_b64decode(signature)
-    except (TypeError, ValueError):
+        given = base64.b64decode(signature.replace("-", "+").replace("_", "/"))  # Google takes either alphabet.
+    except AttributeError, ValueError:
         return False
     return given == base64.b64decode(sign(request, text, given[:8]))
 
@@ -105,7 +105,7 @@ def is_signed(request, signature, text=""):
 def is_object(text):
     try:
         return isinstance(json.loads(text), dict)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
 
 

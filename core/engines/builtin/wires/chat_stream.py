@@ -8,11 +8,11 @@ import json
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 import httpx2
 
-Json: TypeAlias = dict[str, Any]
+type Json = dict[str, Any]
 
 # Any other reason is an ordinary stop.
 _FINISH_REASONS = {

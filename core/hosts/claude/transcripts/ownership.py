@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 from sidecar.core.context.entries import Note
 from sidecar.core.hosts.claude.transcripts.conversation import history, opening_request
@@ -19,8 +18,6 @@ from sidecar.core.hosts.claude.transcripts.records import (
     records_backwards,
 )
 
-T = TypeVar("T")
-
 _POLL_SECONDS = 0.01
 _TAIL_BYTES = 2**21
 _HEAD_BYTES = 2**16
@@ -28,7 +25,7 @@ _LAST_RECORDS = 100
 _JUST_NOW_SECONDS = 5
 
 
-def wait_for(look: Callable[[], T], seconds: float) -> T:
+def wait_for[T](look: Callable[[], T], seconds: float) -> T:
     """Claude Code writes its transcript a little after it starts a tool. Return as soon as `look` sees something."""
     deadline = time.monotonic() + seconds
     while not (seen := look()) and time.monotonic() < deadline:

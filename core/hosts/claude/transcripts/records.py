@@ -53,7 +53,7 @@ class TranscriptRecord:
     def time(self) -> float | None:
         try:
             return datetime.fromisoformat(as_text(self.fields.get("timestamp"))).timestamp()
-        except (ValueError, OverflowError, OSError):
+        except ValueError, OverflowError, OSError:
             return None
 
     @property
@@ -72,7 +72,7 @@ class TranscriptRecord:
     def calls(self) -> list[dict[str, Any]]:
         return [block for block in self.blocks if block.get("type") == "tool_use"]
 
-    def result_of(self, call: dict[str, Any]) -> "TranscriptResult | None":
+    def result_of(self, call: dict[str, Any]) -> TranscriptResult | None:
         return self.results.get(as_text(call.get("id")))
 
 
@@ -96,7 +96,7 @@ def parse_object(line: bytes) -> dict[str, Any]:
         pass
     try:  # JavaScript writes half an emoji when it cuts a string, which only the lenient parser takes.
         return as_dict(json.loads(line.removeprefix(codecs.BOM_UTF8).decode(errors="replace")))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
 
 
