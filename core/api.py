@@ -1,7 +1,7 @@
 """What the front-ends and Python programs call. It hands the store and the settings to a command or a query.
 
 The settings are read anew for each call, so a front-end that lives long sees an edit.
-Each method imports what it needs when it is called, so that `sidecar list` does not load what `sidecar start` needs.
+Most imports are lazy, so that `sidecar list` does not load what `sidecar start` needs.
 """
 
 import builtins
@@ -10,32 +10,54 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 from sidecar.core.config.reading import read_config
 from sidecar.core.domain.errors import NothingToReview, Refused
 from sidecar.core.handles.auto_review import AutoReview
 from sidecar.core.handles.conversation import ConversationHandle
-from sidecar.core.handles.review import Finished
 from sidecar.core.handles.session import SessionHandle, Started
 from sidecar.core.handles.setup import Setup
 from sidecar.core.handles.wording import in_python_terms
 from sidecar.core.runtime.tracking.leftovers import with_changes_recovered
-
-if TYPE_CHECKING:
-    from sidecar.core import results
-    from sidecar.core.commands.start import Launch
-    from sidecar.core.domain.arguments import (
-        ContinueArguments,
-        CouncilArguments,
-        DryRunArguments,
-        ResumeArguments,
-        ReviewArguments,
-        StartArguments,
-    )
-    from sidecar.core.domain.options import StartOptions
-    from sidecar.core.domain.values import Actor
-    from sidecar.core.store.store import Store
+lazy from sidecar.core import results
+lazy from sidecar.core.admin.demo import run_demo
+lazy from sidecar.core.admin.doctor import diagnose
+lazy from sidecar.core.admin.import_sessions import import_sessions
+lazy from sidecar.core.commands.arguments import resume_options, review_options, start_options
+lazy from sidecar.core.commands.attachments import prompt_from
+lazy from sidecar.core.commands.delete import delete
+lazy from sidecar.core.commands.dry_run import dry_run
+lazy from sidecar.core.commands.open_window import open_own_window, open_viewer
+lazy from sidecar.core.commands.prune import prune
+lazy from sidecar.core.commands.rebuild import rebuild_projections
+lazy from sidecar.core.commands.resume import resume
+lazy from sidecar.core.commands.review import dry_run_review, start_review, take_snapshot
+lazy from sidecar.core.commands.start import Launch, start
+lazy from sidecar.core.commands.warm_up import warm_up
+lazy from sidecar.core.commands.window_leases import WindowLeases
+lazy from sidecar.core.config.option_checks import project_folder
+lazy from sidecar.core.domain.arguments import (
+    ContinueArguments,
+    CouncilArguments,
+    DryRunArguments,
+    ResumeArguments,
+    ReviewArguments,
+    StartArguments,
+)
+lazy from sidecar.core.domain.options import StartOptions
+lazy from sidecar.core.domain.values import Actor
+lazy from sidecar.core.handles.review import Finished
+lazy from sidecar.core.hosts.claude.skill import guide_text
+lazy from sidecar.core.models.catalogue import list_models, refresh_catalogue
+lazy from sidecar.core.queries.follow import follow
+lazy from sidecar.core.queries.replay import verify_store
+lazy from sidecar.core.queries.sessions import last_session, list_sessions
+lazy from sidecar.core.queries.usage import read_usage
+lazy from sidecar.core.runtime.logs import set_up_logging
+lazy from sidecar.core.store.on_demand import StoreOnDemand
+lazy from sidecar.core.store.store import Store, open_store
+lazy from sidecar.core.worker.launcher import launching
 
 
 @in_python_terms
@@ -49,31 +71,22 @@ class Sidecar:
 
     @cached_property
     def _store(self) -> Store:
-        from sidecar.core.store.on_demand import StoreOnDemand
-        from sidecar.core.store.store import open_store
-
         return StoreOnDemand(open_store)
 
     def folder(self) -> Path:
         """The project's folder, which must exist."""
-        from sidecar.core.config.option_checks import project_folder
-
         return project_folder(self.project)
 
     # Starting a run. Each returns as soon as the session runs, in a process of its own.
 
     def start(self, prompt: str | None = None, **arguments: Unpack[StartArguments]) -> Started:
         """Fork the conversation to a model. It is headless unless `window` is true."""
-        from sidecar.core.commands.arguments import start_options
-
         return self._start(start_options("start", prompt, arguments, cwd=self.project))
 
     def council(
         self, prompt: str | None = None, *, models: str | Sequence[str], **arguments: Unpack[CouncilArguments]
     ) -> Started:
         """Ask several models at once, and have them check each other."""
-        from sidecar.core.commands.arguments import start_options
-
         return self._start(start_options("council", prompt, arguments, cwd=self.project, models=models))
 
     def review(self, focus: str | None = None, **arguments: Unpack[ReviewArguments]) -> Started | Finished:
@@ -81,16 +94,11 @@ class Sidecar:
 
         With `recheck`, or with nothing to review, no model is called and the result is there at once.
         """
-        from sidecar.core.commands.arguments import review_options
-        from sidecar.core.worker.launcher import launching
-
         options = review_options(focus, arguments, self.project)
         if options.recheck is not None:
             return Finished(self.session(options.recheck).recheck(no_sandbox=not options.sandbox))
         try:
             with launching() as worker:
-                from sidecar.core.commands.review import start_review
-
                 launch = start_review(self._store, read_config(), worker, options, self.actor)
         except NothingToReview as nothing:
             return Finished.of_nothing(nothing)
@@ -100,9 +108,6 @@ class Sidecar:
         self, focus: str | None = None, **arguments: Unpack[ReviewArguments]
     ) -> results.DryRun | Finished:
         """What a review would send. No model is called, and nothing is stored."""
-        from sidecar.core.commands.arguments import review_options
-        from sidecar.core.commands.review import dry_run_review
-
         options = review_options(focus, arguments, self.project)
         try:
             return dry_run_review(self._store, read_config(), options, self.actor)
@@ -119,26 +124,17 @@ class Sidecar:
 
     def snapshot(self) -> str:
         """The id of the working tree as it is now, for a later `review(trees=…)`. It is kept for a week."""
-        from sidecar.core.commands.review import take_snapshot
-
         return take_snapshot(self.project)
 
     def continue_(self, id: str, prompt: str | None = None, **arguments: Unpack[ContinueArguments]) -> Started:
         """Start a new session with an old one as its background."""
-        from sidecar.core.commands.arguments import start_options
-
         options = start_options("continue", prompt, arguments)
         return self._start(replace(options, continues_from=self.session(id).id))
 
     def resume(self, id: str, prompt: str | None = None, **arguments: Unpack[ResumeArguments]) -> Started:
         """Let an ended session go on, with its whole history."""
-        from sidecar.core.commands.arguments import resume_options
-        from sidecar.core.worker.launcher import launching
-
         options, session = resume_options(prompt, arguments), self.session(id).status()
         with launching(session.id) as worker:
-            from sidecar.core.commands.resume import resume
-
             launch = resume(self._store, read_config(), worker, session, options, self.actor)
         return self._started(launch)
 
@@ -151,9 +147,6 @@ class Sidecar:
         **arguments: Unpack[DryRunArguments],
     ) -> results.DryRun:
         """What a start, a council or a continuation would send. No model is called, and nothing is stored."""
-        from sidecar.core.commands.arguments import start_options
-        from sidecar.core.commands.dry_run import dry_run
-
         options = start_options(
             "dry run", prompt, arguments, cwd=self.project, models=models, continues_from=continues_from
         )
@@ -161,25 +154,17 @@ class Sidecar:
 
     def read_prompt(self, prompt: str | None, prompt_file: str | Path | None) -> str | None:
         """Whichever was given. The file `-` is standard input, so this can block."""
-        from sidecar.core.commands.attachments import prompt_from
-
         return prompt_from(prompt, prompt_file)
 
     def _start(self, options: StartOptions) -> Started:
-        from sidecar.core.worker.launcher import launching
-
         with launching() as worker:
-            # Only now, so that the worker loads its libraries while these load and the transcript is read.
-            from sidecar.core.commands.start import start
-
+            # The worker loads its libraries while `start` loads and the transcript is read.
             launch = start(self._store, read_config(), worker, options, self.actor)
         return self._started(launch, options.position)
 
     def _started(self, launch: Launch, position: str | None = None) -> Started:
         started = Started(self._store, read_config, launch, self.actor)
         if launch.mode == "interactive" and self.actor != "gui":  # A window shows what it starts itself.
-            from sidecar.core.commands.open_window import open_own_window
-
             try:
                 started.window = open_own_window(self._store.session(launch.id), position)
             except Refused:
@@ -197,8 +182,6 @@ class Sidecar:
     def _id(self, given: str) -> str:
         if given.strip().lower() != "last":
             return given
-        from sidecar.core.queries.sessions import last_session
-
         return last_session(self._store, self.project or ".").id
 
     def list(
@@ -213,8 +196,6 @@ class Sidecar:
         limit: int = 50,
     ) -> results.Listing:
         """This project's sessions, or with `all` every project's, newest first. A `limit` of 0 is none."""
-        from sidecar.core.queries.sessions import list_sessions
-
         place = None if all else self.project or "."
         return list_sessions(
             self._store,
@@ -229,59 +210,41 @@ class Sidecar:
 
     def usage(self, *, since: str | None = None, by: str | None = None, all: bool = False) -> results.UsageReport:
         """What this project's sessions have cost, or with `all` every project's: by day, model or project."""
-        from sidecar.core.queries.usage import read_usage
-
         return read_usage(self._store, None if all else self.project or ".", since=since, by=by)
 
     def follow(self, *ids: str, from_start: bool = False) -> Iterator[results.Progress]:
         """What the sessions do, many times a second, until all have ended."""
-        from sidecar.core.queries.follow import follow
-
         return follow(self._store, [self.session(id).id for id in ids], from_start=from_start)
 
     def open(self, id: str | None = None, *, position: str | None = None) -> results.Opened:
         """Open a window on a session, or on the list of sessions."""
-        from sidecar.core.commands.open_window import open_viewer
-
         folder = self.folder()
         return open_viewer(None if id is None else self.session(id).status(), position, folder)
 
     def delete(self, *ids: str, force: bool = False) -> builtins.list[str]:
         """Erase sessions with their children, all or none. Returns their ids."""
-        from sidecar.core.commands.delete import delete
-
         return delete(self._store, read_config(), [self._id(id) for id in ids], force=force)
 
     def prune(self, *, older_than: str, dry_run: bool = False) -> results.Pruned:
         """Delete every project's sessions that ended longer ago than, say, "90d", unless work would be lost."""
-        from sidecar.core.commands.prune import prune
-
         return prune(self._store, read_config(), older_than, dry_run=dry_run)
 
     def import_(self) -> results.Imported:
         """Read the Node tool's sessions in this project into the store."""
-        from sidecar.core.admin.import_sessions import import_sessions
-
         return import_sessions(self._store, read_config(), self.project, self.actor)
 
     def verify(self, id: str | None = None) -> results.Audit:
         """Check a session's log and its projections, or the whole store's."""
-        from sidecar.core.queries.replay import verify_store
-
         return verify_store(self._store, id)
 
     def rebuild(self, id: str | None = None) -> results.Audit:
         """Rebuild the projections from the log."""
-        from sidecar.core.commands.rebuild import rebuild_projections
-
         return rebuild_projections(self._store, id)
 
     # About Sidecar itself
 
     def models(self, *, refresh: bool = False, offline: bool = False) -> results.ModelList:
         """Aliases and models. Providers are asked once a day, or now with `refresh`, or not at all when `offline`."""
-        from sidecar.core.models.catalogue import list_models, refresh_catalogue
-
         config = read_config()
         if not offline:
             refresh_catalogue(config, refresh, retry=True)
@@ -289,36 +252,26 @@ class Sidecar:
 
     def doctor(self) -> Iterator[results.Check]:
         """Check keys, registration, transcripts, the store, the sandbox and the window."""
-        from sidecar.core.admin.doctor import diagnose
-
         return diagnose(self._store, read_config(), self.folder())
 
     def guide(self) -> str:
         """How to use Sidecar from Claude."""
-        from sidecar.core.hosts.claude.skill import guide_text
-
         return guide_text()
 
     def demo(self) -> Iterator[str]:
         """The steps of a tour with a scripted model, each as it is taken."""
-        from sidecar.core.admin.demo import run_demo
-
         return run_demo()
 
     # For front-ends that live long
 
     def warm_up(self) -> None:
         """Do now what would slow the first start."""
-        from sidecar.core.commands.warm_up import warm_up
-
         with suppress(Refused, OSError):  # The call that needs them reports the fault.
             warm_up()
             _ = self._store.database
 
     def set_up_logging(self, file: Path | None = None) -> None:
         """Sidecar's diagnostics at LOG_LEVEL, redacted: to stderr, or to a file for a process that has none."""
-        from sidecar.core.runtime.logs import set_up_logging
-
         set_up_logging(read_config, file)
 
     def conversation(self, id: str) -> ConversationHandle:
@@ -327,6 +280,4 @@ class Sidecar:
 
     def window_leases(self) -> results.WindowLeases:
         """For a window, to hold the interactive sessions that end when it closes."""
-        from sidecar.core.commands.window_leases import WindowLeases
-
         return WindowLeases(self._store)

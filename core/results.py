@@ -1,4 +1,4 @@
-"""The types that the API returns. Importing this loads most of core, so front-ends do so only for type checking."""
+"""The types that the API returns. It loads most of core, so import it lazily, and only for annotations."""
 
 from sidecar.core.admin.doctor import Check as Check
 from sidecar.core.admin.import_sessions import Imported as Imported

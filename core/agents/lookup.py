@@ -9,15 +9,13 @@ from sidecar.core.agents.permissions import BUILT_IN_NAMES, built_in_agent
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.values import Agent, Rule, Sampling
 from sidecar.core.system.paths import claude_dir, repository_root
+lazy from sidecar.core.agents.agent_file import AgentFile  # It takes 7 ms to load, and built-in agents need none of it.
 
 
 def find_agent(name: str, project: Path) -> Agent:
     wanted = name.strip().lower()
     if wanted in BUILT_IN_NAMES:
         return built_in_agent(wanted)
-    # It takes 7 ms to load, and built-in agents need none of it.
-    from sidecar.core.agents.agent_file import AgentFile  # noqa: PLC0415
-
     found = _agent_files(project).get(wanted)
     if not found and (claudes := _claudes_files(project).get(wanted)):
         return claude_agent(wanted, claudes)

@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+lazy import yaml  # It takes 6 ms to load, and most files have no front matter.
+
 from sidecar.core.domain.errors import Refused
 
 LARGEST_AGENT = 256 * 1024
@@ -37,8 +39,6 @@ def split_front_matter(text: str) -> tuple[str, str]:
 
 def settings_in(front_matter: str) -> dict[str, Any] | None:
     """None if it is not YAML. Claude Code puts up with values that lack the quotes they need, such as `*.py`."""
-    import yaml  # noqa: PLC0415  # It takes 6 ms to load, and most files have no front matter.
-
     quoted = _SETTING.sub(lambda line: f"{line[1]}: {json.dumps(line[2].strip(), ensure_ascii=False)}", front_matter)
     for spelling in (front_matter, quoted):
         try:

@@ -10,13 +10,7 @@ from sidecar.core.agents.rules import finder_for, fitted, rules_notices
 from sidecar.core.agents.rules_files import RulesFinder
 from sidecar.core.commands.blob_builder import BlobBuilder
 from sidecar.core.commands.refresh import Refresh, news_for_follow_up, news_limits
-from sidecar.core.commands.run_settings import (
-    choose_agent,
-    choose_route,
-    is_alias,
-    require_room,
-    shell_notices,
-)
+from sidecar.core.commands.run_settings import choose_agent, choose_route, is_alias, require_room, shell_notices
 from sidecar.core.commands.start import Launch
 from sidecar.core.config.option_checks import grace_seconds, timeout_minutes
 from sidecar.core.config.user_config import Config

@@ -1,16 +1,13 @@
 """Reading the settings and keys. Only the API and the worker's `main` do, and they hand the result down."""
 
-from typing import TYPE_CHECKING
-
 from sidecar.core.config.json_files import read_json
 from sidecar.core.config.user_config import Config
 from sidecar.core.domain.errors import Refused
 from sidecar.core.system import paths
 from sidecar.core.system.file_stamp import FileStamp, file_stamp
-
-if TYPE_CHECKING:
-    from sidecar.core.config.keys import Keys
-    from sidecar.core.config.settings import Settings
+lazy from sidecar.core.config.key_files import load_keys  # It would add 40 ms to `--help`.
+lazy from sidecar.core.config.keys import Keys
+lazy from sidecar.core.config.settings import Settings, settings_from  # So would this.
 
 
 def read_config() -> Config:
@@ -40,12 +37,8 @@ class WatchedConfig:
 
 
 def _load_settings() -> Settings:
-    from sidecar.core.config.settings import settings_from  # noqa: PLC0415  # It would add 40 ms to `--help`.
-
     return settings_from(read_json(paths.config_file()))
 
 
 def _load_keys() -> Keys:
-    from sidecar.core.config.key_files import load_keys  # noqa: PLC0415  # It would add 40 ms to `--help`.
-
     return load_keys()

@@ -2,11 +2,9 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from sidecar.core.config.keys import Keys
-    from sidecar.core.config.settings import Settings
+lazy from sidecar.core.config.keys import Keys
+lazy from sidecar.core.config.settings import Settings
 
 
 class Config:

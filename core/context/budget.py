@@ -2,16 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from sidecar.core.context.entries import (
-    AgentReport,
-    Answer,
-    Entry,
-    Note,
-    Prompt,
-    SidecarReport,
-    Summary,
-    ToolUse,
-)
+from sidecar.core.context.entries import AgentReport, Answer, Entry, Note, Prompt, SidecarReport, Summary, ToolUse
 from sidecar.core.context.images import IMAGE_TOKENS, MAX_IMAGES, MAX_TOTAL_BYTES, Image, sendable
 from sidecar.core.context.limits import clip_tokens, estimate_tokens, omission
 from sidecar.core.context.render import Redact, argument_lines, clean, heading, result_title, title

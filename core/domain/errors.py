@@ -1,11 +1,7 @@
 """Failures that are shown to a person or a model as they are, with no traceback."""
 
-from typing import TYPE_CHECKING
-
 from sidecar.core.domain.wording import Message, MessagePart, Option, Term, Terms, worded
-
-if TYPE_CHECKING:
-    from sidecar.core.domain.review import Subject
+lazy from sidecar.core.domain.review import Subject
 
 
 class Refused(Exception):

@@ -22,6 +22,10 @@ from sidecar.core.runtime.trackers import tracker_for
 from sidecar.core.runtime.working_folder import WorkingFolder
 from sidecar.core.store.live_reply import LiveWriter
 from sidecar.core.tools.toolbox import Toolbox
+lazy from sidecar.core.engines.acp.gemini import GeminiSession
+lazy from sidecar.core.engines.acp.opencode import OpenCodeSession
+lazy from sidecar.core.engines.acp.session import AcpSession
+lazy from sidecar.core.engines.codex.session import CodexSession
 
 
 async def outside_engine(
@@ -61,17 +65,9 @@ def _session_class(
 ) -> Callable[[Journal, ReadConfig, Route, Toolbox | None, Path], OutsideSession]:
     """Each is loaded only when it is used: the ACP agents' MCP server alone takes half a second."""
     if name.lower() == CODEX and is_known(settings, name):
-        from sidecar.core.engines.codex.session import CodexSession  # noqa: PLC0415  # Only this engine needs it.
-
         return CodexSession
     if name.lower() == GEMINI and is_known(settings, name):
-        from sidecar.core.engines.acp.gemini import GeminiSession  # noqa: PLC0415  # Only this engine needs it.
-
         return GeminiSession
     if name.lower() == OPENCODE:
-        from sidecar.core.engines.acp.opencode import OpenCodeSession  # noqa: PLC0415  # Only this engine needs it.
-
         return OpenCodeSession
-    from sidecar.core.engines.acp.session import AcpSession  # noqa: PLC0415  # Only this engine needs it.
-
     return AcpSession

@@ -1,11 +1,10 @@
 """What `Sidecar.review` gives when it has no session to start."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from sidecar.core.domain.errors import NothingToReview
-    from sidecar.core.queries.details import Result
+from sidecar.core.domain.errors import NothingToReview
+from sidecar.core.queries.details import Result
+from sidecar.core.queries.review import empty_result
 
 
 @dataclass(frozen=True)
@@ -16,8 +15,6 @@ class Finished:
 
     @classmethod
     def of_nothing(cls, nothing: NothingToReview) -> Finished:
-        from sidecar.core.queries.review import empty_result
-
         return cls(empty_result(nothing.project, nothing.subject))
 
     @property

@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
 
+lazy from filelock import FileLock  # It takes 5 ms to load, and the salt is made only once.
+
 from sidecar.core.config.env_file import env_values
 from sidecar.core.config.user_config import Config
 from sidecar.core.redaction.decoding import without_invisible
@@ -133,8 +135,6 @@ class Redactor:
         """Without it, anyone who saw a placeholder could test guesses at a weak password."""
         file = paths.data_dir() / "redaction.salt"
         if not _holds_salt(file):
-            from filelock import FileLock  # noqa: PLC0415  # It takes 5 ms to load, and the salt is made only once.
-
             with FileLock(paths.lock_file("salt")):
                 if not _holds_salt(file):
                     write_atomically(file, os.urandom(_SALT_BYTES), 0o600)

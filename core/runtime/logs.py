@@ -7,6 +7,7 @@ from pathlib import Path
 from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.domain.text import printable
 from sidecar.core.system.paths import make_private
+lazy from sidecar.core.redaction.redactor import redactor_for  # It would hold up the MCP handshake by 10 ms.
 
 _LEVELS = {"debug": logging.DEBUG, "info": logging.INFO, "warn": logging.WARNING, "warning": logging.WARNING}
 
@@ -17,9 +18,6 @@ class _Redacting(logging.Formatter):
         self._read_config = read_config
 
     def format(self, record: logging.LogRecord) -> str:
-        # It would hold up the MCP handshake by 10 ms.
-        from sidecar.core.redaction.redactor import redactor_for  # noqa: PLC0415
-
         return printable(redactor_for(self._read_config(), None)(super().format(record)))
 
 

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from filelock import FileLock
 from sqlalchemy import Connection, select
+lazy from alembic import command  # Alembic takes 180 ms to load, and a new store is made without it.
+lazy from alembic.config import Config
 
 from sidecar.core.domain.text import counted
 from sidecar.core.domain.wording import Command
@@ -101,10 +103,6 @@ def _back_up(database: Database, backup: Path) -> None:
 
 
 def migrate(connection: Connection, target: str, migrations: Path = MIGRATIONS) -> None:
-    # Alembic takes 180 ms to load, and a new store is made without it.
-    from alembic import command  # noqa: PLC0415
-    from alembic.config import Config  # noqa: PLC0415
-
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(migrations).replace("%", "%%"))
     command.upgrade(config, target)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, bindparam, func, select, union
 
@@ -22,10 +22,14 @@ from sidecar.core.store.session_rows import code_fingerprint, fold_from, session
 from sidecar.core.store.tables import REVISION, events, sessions
 from sidecar.core.system.paths import store_file
 
-if TYPE_CHECKING:
-    from sidecar.core.domain.events import Event, Record
-    from sidecar.core.domain.values import Actor
-    from sidecar.core.store.writer import Writer
+# `list` and `read` need no events, which are slow to load.
+lazy from sidecar.core.domain.events import Event, Record
+lazy from sidecar.core.domain.values import Actor
+lazy from sidecar.core.store.event_rows import EVENTS_AFTER, record_from
+lazy from sidecar.core.store.locks import is_held  # It would add 5 ms to `list` and `read`.
+lazy from sidecar.core.store.schema import create, upgrade
+lazy from sidecar.core.store.stored_projections import as_if_ended, rebuild_session
+lazy from sidecar.core.store.writer import Writer
 
 CRASHED = "The worker died before the session ended (it was killed, the disk was full, or the machine restarted)."
 DISK_FULL = "The worker stopped before the session ended, and the disk is full. Free some space, then resume it."
@@ -40,13 +44,9 @@ def open_store() -> Store:
 @cache
 def _open(path: Path) -> Store:
     if not path.exists():
-        from sidecar.core.store.schema import create  # noqa: PLC0415  # It loads the events.
-
         create(path)
     database = Database(path)
     if database.revision() != REVISION:
-        from sidecar.core.store.schema import upgrade  # noqa: PLC0415  # It loads the events.
-
         upgrade(database)
     return Store(database)
 
@@ -84,8 +84,6 @@ class Store:
         self, session_id: str, actor: Actor, redact: Callable[[str], str], *, flush: bool = True
     ) -> Iterator[Writer]:
         """One transaction: what is checked inside it still holds when the events are appended."""
-        from sidecar.core.store.writer import Writer  # noqa: PLC0415  # It loads the events.
-
         with self.database.transaction(flush=flush) as connection:
             yield Writer(connection, session_id, actor, redact)
 
@@ -156,8 +154,6 @@ class Store:
             return connection.scalar(query) is not None
 
     def records(self, session_id: str, after: int = 0, only: Sequence[type[Event]] = ()) -> list[Record]:
-        from sidecar.core.store.event_rows import EVENTS_AFTER, record_from  # noqa: PLC0415  # It loads the events.
-
         query = EVENTS_AFTER.where(events.c.type.in_([kind.__name__ for kind in only])) if only else EVENTS_AFTER
         with self.database.connected() as connection:
             rows = connection.execute(query, {"session_id": session_id, "after": after}).all()
@@ -175,8 +171,6 @@ class Store:
 
     def records_after(self, position: int, only: Sequence[type[Event]]) -> list[Record]:
         """Of all sessions, in order."""
-        from sidecar.core.store.event_rows import record_from  # noqa: PLC0415  # It loads the events.
-
         query = select(events).where(events.c.position > position, events.c.type.in_([kind.__name__ for kind in only]))
         with self.database.connected() as connection:
             return [record_from(row) for row in connection.execute(query.order_by(events.c.position))]
@@ -191,8 +185,6 @@ class Store:
 
     def _record_crash(self, session_id: str) -> bool:
         """A session that nobody holds, and that still shows as running, has crashed. True if its log is now closed."""
-        from sidecar.core.store.locks import is_held  # noqa: PLC0415  # It would add 5 ms to `list` and `read`.
-
         if is_held(session_id):
             self._unlogged.pop(session_id, None)
             return False
@@ -203,8 +195,6 @@ class Store:
                         return False
                     writer.end("crashed", CRASHED)
         except DiskFull:
-            from sidecar.core.store.stored_projections import as_if_ended  # noqa: PLC0415  # It loads the events.
-
             self._unlogged[session_id] = _UnloggedCrash(*as_if_ended(self.records(session_id), "crashed", DISK_FULL))
             return False
         self._unlogged.pop(session_id, None)
@@ -230,8 +220,6 @@ class Store:
 
     def _project_again(self, session_ids: Sequence[str]) -> bool:
         """Work out what another release stored. Where that fails, what it stored is still worth showing."""
-        from sidecar.core.store.stored_projections import rebuild_session  # noqa: PLC0415  # It loads the events.
-
         rebuilt = False
         try:
             with self.database.transaction() as connection:

@@ -19,6 +19,8 @@ import fcntl
 import select
 import termios
 
+lazy from sidecar.core.system.processes import kill_descendants  # It loads psutil, which takes 4 ms.
+
 _SYSTEM_SOCKETS = ("docker.sock", "podman", "containerd", "dbus", "systemd/private")
 _RUNTIME_SOCKETS = ("bus", "systemd", "keyring", "gnupg", "docker.sock", "podman")
 
@@ -51,9 +53,6 @@ class ProcessGroups(Commands):
 
     @staticmethod
     def _kill_descendants(pid: int) -> None:
-        # It loads psutil, which takes 4 ms.
-        from sidecar.core.system.processes import kill_descendants  # noqa: PLC0415
-
         kill_descendants(pid)
 
 

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+lazy from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern  # It takes 5 ms to load.
+
 from sidecar.core.system.paths import repository_root
 
 # Ignored even where no ignore file says so.
@@ -16,8 +18,6 @@ class Patterns:
     """Lines in gitignore's syntax, matched against paths with forward slashes. A folder's path ends in one."""
 
     def __init__(self, lines: Iterable[str], flags: int = 0) -> None:
-        from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern  # noqa: PLC0415  # It takes 5 ms to load.
-
         self._rules: list[tuple[re.Pattern[str], bool]] = []
         for line in lines:
             with suppress(ValueError, re.error):  # Git passes over a malformed line too.

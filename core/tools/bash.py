@@ -6,7 +6,6 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pydantic import Field
 
@@ -23,8 +22,8 @@ from sidecar.core.tools.argument_forms import for_bash
 from sidecar.core.tools.base import Arguments, Output, Tool, tool
 from sidecar.core.tools.withheld_files import refuse_naming_withheld, without_denied_files
 
-if TYPE_CHECKING:
-    from sidecar.core.tools.terminal import Terminal
+# It takes 5 ms to load, which the first request need not wait for.
+lazy from sidecar.core.tools.terminal import CopyTerminal, ProjectTerminal, Terminal
 
 DEFAULT_SECONDS = 300
 _DESCRIPTION = (
@@ -50,9 +49,6 @@ def shell_tools(
 ) -> list[Tool]:
     @cache
     def terminal() -> Terminal:
-        # It takes 5 ms to load, which the first request need not wait for.
-        from sidecar.core.tools.terminal import CopyTerminal, ProjectTerminal  # noqa: PLC0415
-
         if journal.fork.isolation:
             return CopyTerminal(journal, workdir, read_config, cleanup)
         return ProjectTerminal(journal, workdir, read_config, cleanup)

@@ -6,7 +6,6 @@ import re
 import shlex
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pydantic import Field
 
@@ -24,9 +23,8 @@ from sidecar.core.tools.helper_programs import run_program
 from sidecar.core.tools.withheld_files import hides_files, is_denied, without_denied_files
 from sidecar.core.workspace.git import git_environment, without_filters
 from sidecar.core.workspace.hook_index import hook_index
-
-if TYPE_CHECKING:
-    from sidecar.core.workspace.copy.copy import Copy
+lazy from sidecar.core.workspace.copy.copy import Copy
+lazy from sidecar.core.workspace.copy.throwaway import run_script  # The code for copies takes 3 ms to load.
 
 SECONDS = 60
 _TOO_SLOW = f"git took over {SECONDS} seconds. Narrow it."
@@ -88,9 +86,6 @@ async def _directly(folder: Path, words: list[str]) -> tuple[int, str]:
 
 async def _in_sandbox(config: Config, copy: Copy, words: list[str]) -> tuple[int, str]:
     """A copy's `.git` is its commands' own, and can make git run any program."""
-    # The code for copies takes 3 ms to load.
-    from sidecar.core.workspace.copy.throwaway import run_script  # noqa: PLC0415
-
     command = shlex.join(["git", *_options(), *words])
     result = await run_script(config.settings, copy, command, SECONDS, redactor_for(config, copy.project))
     if result.timed_out:

@@ -11,6 +11,8 @@ from sidecar.core.runtime.approvals import Approvals
 from sidecar.core.runtime.journal import Journal
 from sidecar.core.runtime.working_folder import WorkingFolder
 from sidecar.core.tools.base import Tool
+lazy from sidecar.core.tools.mcp_client.notices import UnmatchedRules  # It takes 7 ms to load.
+lazy from sidecar.core.tools.mcp_client.offer import offer_tools  # It takes 260 ms to load.
 
 PATIENCE_SECONDS = 1.8  # With the work around it, servers hold up the first request for two seconds at most.
 
@@ -26,10 +28,6 @@ async def mcp_tools(
             await journal.log(e.MessageSent(text=notice, kind="note"))
     if not servers:
         if journal.run.agent.name not in BUILT_IN_NAMES:
-            from sidecar.core.tools.mcp_client.notices import UnmatchedRules  # noqa: PLC0415  # It takes 7 ms to load.
-
             await UnmatchedRules(journal, ()).report()
         return []
-    from sidecar.core.tools.mcp_client.offer import offer_tools  # noqa: PLC0415  # It takes 260 ms to load.
-
     return await offer_tools(journal, approvals, config, folder.ready, cleanup, servers, deadline)

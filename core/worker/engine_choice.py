@@ -17,6 +17,8 @@ from sidecar.core.tools.base import Tool
 from sidecar.core.tools.subagent import Subagents
 from sidecar.core.tools.toolbox import Toolbox, open_toolbox
 from sidecar.core.tools.web_search import web_search_tools
+lazy from sidecar.core.engines.assembly import outside_engine  # It takes 400 ms to load.
+lazy from sidecar.core.review.fold_tool import review_tools  # It takes 5 ms to load.
 
 
 async def open_engine(
@@ -72,8 +74,6 @@ class _EngineOfTheModel:
                 toolbox.add(tool)
             return engine
 
-        from sidecar.core.engines.assembly import outside_engine  # noqa: PLC0415  # It takes 400 ms to load.
-
         return await outside_engine(
             name, journal, self._approvals, self._folder, self._read_config, self._live, toolbox, cleanup
         )
@@ -90,6 +90,4 @@ class _EngineOfTheModel:
 def _review_tools(journal: Journal, read_config: ReadConfig, cleanup: AsyncExitStack) -> list[Tool]:
     if not journal.fork.is_review:
         return []
-    from sidecar.core.review.fold_tool import review_tools  # noqa: PLC0415  # It takes 5 ms to load.
-
     return review_tools(journal, read_config, cleanup)

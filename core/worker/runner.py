@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.domain import events as e
@@ -29,9 +28,10 @@ from sidecar.core.worker.children import Children
 from sidecar.core.worker.context import Ending, WorkerContext
 from sidecar.core.worker.council import run_council
 from sidecar.core.worker.engine_choice import open_engine
-
-if TYPE_CHECKING:
-    from sidecar.core.workspace.copy.copy import Copy
+lazy from sidecar.core.review.grading import reviewed_code  # It takes 4 ms to load.
+lazy from sidecar.core.runtime.private_copy import provide_copy, release_copy  # It takes 3 ms to load.
+lazy from sidecar.core.worker.review import run_review  # It takes 4 ms to load.
+lazy from sidecar.core.workspace.copy.copy import Copy
 
 WINDOW_GRACE_SECONDS = 60
 FOLD_GRACE_SECONDS = 180
@@ -83,8 +83,6 @@ async def _work(
     worker: WorkerContext, journal: Journal, folder: WorkingFolder, observer: Observer, cleanup: AsyncExitStack
 ) -> Ending:
     if journal.fork.isolation:
-        from sidecar.core.runtime.private_copy import provide_copy  # noqa: PLC0415  # It takes 3 ms to load.
-
         await provide_copy(journal, folder, worker.read_config().settings, cleanup, _preparing(journal))
     children = Children(worker, journal, cleanup)
 
@@ -93,8 +91,6 @@ async def _work(
         return await AgentLoop(worker, journal, children, observer, engine).run()
 
     if journal.fork.is_review:
-        from sidecar.core.worker.review import run_review  # noqa: PLC0415  # It takes 4 ms to load.
-
         return await run_review(worker, journal, children, cleanup, run_agent)
     return await (run_council(worker, journal, children) if journal.fork.role == "council" else run_agent())
 
@@ -103,8 +99,6 @@ def _preparing(journal: Journal) -> Callable[[Copy], None] | None:
     """A subagent's copy comes from its parent's, which is prepared already."""
     if not journal.fork.review or journal.fork.role == "subagent":
         return None
-    from sidecar.core.review.grading import reviewed_code  # noqa: PLC0415  # It takes 4 ms to load.
-
     return reviewed_code(journal).restore_in
 
 
@@ -134,8 +128,6 @@ async def _window_gone(session_id: str) -> None:
 
 async def _release_copy(journal: Journal) -> None:
     if journal.fork.isolation:
-        from sidecar.core.runtime.private_copy import release_copy  # noqa: PLC0415  # It takes 3 ms to load.
-
         try:
             await asyncio.to_thread(release_copy, journal.store, journal.fork, journal.id)
         except Exception:

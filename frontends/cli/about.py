@@ -1,7 +1,7 @@
 """The commands about Sidecar itself: models, doctor, guide, update and mcp."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -9,9 +9,8 @@ from sidecar.frontends.cli import options as o
 from sidecar.frontends.cli.connection import sidecar
 from sidecar.frontends.cli.output import note, result, result_json, table
 from sidecar.frontends.shared.models import COLUMNS, cells, whole_guide
-
-if TYPE_CHECKING:
-    from sidecar.core.results import ListedModel
+lazy from sidecar.core.results import ListedModel
+lazy from sidecar.frontends.mcp.server import serve  # It takes 300 ms to load.
 
 
 def models(
@@ -72,6 +71,4 @@ def update() -> None:
 
 def mcp() -> None:
     """Serve the MCP tools on stdio. Claude runs this."""
-    from sidecar.frontends.mcp.server import serve  # noqa: PLC0415  # It takes 300 ms to load.
-
     serve()

@@ -7,6 +7,7 @@ import typer
 from sidecar.frontends.cli import options as o
 from sidecar.frontends.cli.connection import sidecar
 from sidecar.frontends.cli.output import result
+lazy from sidecar.frontends.shared.auto_review import switch_auto_review  # It would add 3 ms to `--help`.
 
 
 def auto(
@@ -16,7 +17,4 @@ def auto(
     cwd: o.Cwd = None,
 ) -> None:
     """Review Claude's work in this project as it goes."""
-    # It would add 3 ms to `--help`.
-    from sidecar.frontends.shared.auto_review import switch_auto_review  # noqa: PLC0415
-
     result(switch_auto_review(sidecar(cwd), action, model, max_cost))

@@ -2,23 +2,17 @@
 
 import sys
 
+lazy from sidecar.core.worker.launcher import worker_started_early
+lazy from sidecar.frontends.cli.main import main as run_command
+lazy from sidecar.frontends.mcp.server import serve
+
 
 def main() -> None:
     words = sys.argv[1:]
     if words[:1] in (["start"], ["ask"], ["council"], ["continue"]) and not {"--dry-run", "--help", "-h"} & set(words):
-        from sidecar.core.worker.launcher import worker_started_early
-
         with worker_started_early():
-            _run()
+            run_command()
     elif words == ["mcp"]:  # Each Claude window keeps a server, which is smaller without the command line's code.
-        from sidecar.frontends.mcp.server import serve
-
         serve()
     else:
-        _run()
-
-
-def _run() -> None:
-    from sidecar.frontends.cli.main import main
-
-    main()
+        run_command()

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.session import Session
@@ -13,9 +12,7 @@ from sidecar.frontends.cli.connection import sidecar
 from sidecar.frontends.cli.output import note, result, result_json
 from sidecar.frontends.cli.piped_input import mention_ignored_input
 from sidecar.frontends.cli.waiting import Signals, print_folds, watch
-
-if TYPE_CHECKING:
-    from sidecar.core.results import DryRun
+lazy from sidecar.core.results import DryRun
 
 
 def given_prompt(

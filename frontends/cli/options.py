@@ -8,6 +8,7 @@ from typer.core import TyperCommand, TyperGroup
 
 from sidecar.core.domain.errors import Refused
 from sidecar.frontends.cli.connection import sidecar
+lazy from sidecar.core.domain.options import THINKING  # It would add 3 ms to `--help`.
 
 
 def _ids() -> list[str]:
@@ -17,8 +18,6 @@ def _ids() -> list[str]:
 
 
 def _thinking_levels() -> list[str]:
-    from sidecar.core.domain.options import THINKING  # noqa: PLC0415  # It would add 3 ms to `--help`.
-
     return list(THINKING)
 
 

@@ -2,7 +2,7 @@
 
 import json
 from textwrap import indent
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -10,10 +10,8 @@ from sidecar.core.domain.text import cost_words, counted
 from sidecar.frontends.cli import options as o
 from sidecar.frontends.cli.connection import sidecar
 from sidecar.frontends.cli.output import note, result
-
-if TYPE_CHECKING:
-    from sidecar.core.domain.events import Record
-    from sidecar.core.results import Audit, Metadata
+lazy from sidecar.core.domain.events import Record
+lazy from sidecar.core.results import Audit, Metadata
 
 
 def replay(

@@ -1,14 +1,13 @@
 """The review command."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.text import cost_words
 from sidecar.core.domain.wording import Option
-from sidecar.core.handles.review import Finished
 from sidecar.core.handles.session import Started
 from sidecar.frontends.cli import options as o
 from sidecar.frontends.cli.api_arguments import api_arguments
@@ -17,9 +16,12 @@ from sidecar.frontends.cli.launch import print_dry_run, wait_unless_detached
 from sidecar.frontends.cli.output import result, result_json
 from sidecar.frontends.cli.waiting import PARTIAL_EXIT_CODE, Signals, exit_code
 from sidecar.frontends.shared.metadata import session_json
-
-if TYPE_CHECKING:
-    from sidecar.core.results import Result
+lazy from sidecar.core.domain.checks import choice  # It would add 3 ms to `--help`.
+lazy from sidecar.core.domain.options import SEVERITIES
+lazy from sidecar.core.handles.review import Finished
+lazy from sidecar.core.reports.sarif import sarif_of  # It would add 60 ms to `--help`.
+lazy from sidecar.core.results import Result
+lazy from sidecar.frontends.cli.review_display import show_review  # Rich is slow to load.
 
 FINDINGS_EXIT_CODE = 6
 FORMATS = ("text", "json", "sarif")
@@ -76,10 +78,6 @@ def review(
 ) -> None:
     """Review a change, and reproduce what is found. By default, all that the default branch lacks."""
     arguments = api_arguments(locals(), without=("focus", "fail_on", "format_"))
-    # It would add 3 ms to `--help`.
-    from sidecar.core.domain.checks import choice  # noqa: PLC0415
-    from sidecar.core.domain.options import SEVERITIES  # noqa: PLC0415
-
     threshold = choice(Option("fail_on"), fail_on, SEVERITIES)
     shown_as = choice(Option("format"), format_, FORMATS) or ("json" if as_json else "text")
     if as_json and shown_as != "json":
@@ -108,16 +106,12 @@ def review(
 def _show(ended: Result, shown_as: str, *, only_states: bool) -> None:
     assert ended.review
     if shown_as == "sarif":
-        from sidecar.core.reports.sarif import sarif_of  # noqa: PLC0415  # It would add 60 ms to `--help`.
-
         result_json(sarif_of(ended.review))
     elif shown_as == "json":
         facts = session_json(sidecar().session(ended.id)) if ended.id else {"id": None, "status": ended.status}
         spent = {"cost": ended.cost} | ({"onPlan": True} if ended.on_plan else {})
         result_json({**facts, **ended.review.as_json(), **spent, "fold": ended.fold})
     elif sys.stdout.isatty():
-        from sidecar.frontends.cli.review_display import show_review  # noqa: PLC0415  # Rich is slow to load.
-
         known = sidecar().session(ended.id).status().known_cost if ended.id else 0
         show_review(ended.review, cost_words(ended.cost, known, on_plan=ended.on_plan), only_states=only_states)
     else:

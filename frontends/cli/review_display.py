@@ -1,16 +1,12 @@
 """A review on a terminal."""
 
-from typing import TYPE_CHECKING
-
 from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
 from sidecar.core.domain.text import one_line, printable
 from sidecar.core.reports import review as words
-
-if TYPE_CHECKING:
-    from sidecar.core.results import ListedFinding, Review
+lazy from sidecar.core.results import ListedFinding, Review
 
 _VERDICTS = {"approve": "bold green", "needs-attention": "bold red", "incomplete": "bold yellow"}
 _SEVERITIES = {"critical": "bold red", "high": "red", "medium": "yellow", "low": "cyan"}

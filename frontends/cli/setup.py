@@ -1,15 +1,13 @@
 """The setup command."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from sidecar.frontends.cli import wizard
 from sidecar.frontends.cli.connection import sidecar
 from sidecar.frontends.cli.output import note, result, table
-
-if TYPE_CHECKING:
-    from sidecar.core.results import Registration
+lazy from sidecar.core.results import Registration
 
 
 def setup(

@@ -1,7 +1,7 @@
 """The usage command."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,9 +10,7 @@ from sidecar.frontends.cli import options as o
 from sidecar.frontends.cli.connection import sidecar
 from sidecar.frontends.cli.output import note, result, result_json, table
 from sidecar.frontends.shared.usage import usage_json
-
-if TYPE_CHECKING:
-    from sidecar.core.results import UsageRow
+lazy from sidecar.core.results import UsageRow
 
 BAR_WIDTH = 24
 

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import typer
+lazy from rich.console import Console  # Rich is slow to load.
+lazy from rich.text import Text
 
 from sidecar.core.domain.fold_frame import MARK
 from sidecar.core.domain.session import Session
@@ -15,6 +17,7 @@ from sidecar.frontends.cli.connection import sidecar
 from sidecar.frontends.cli.output import note, result, result_json
 from sidecar.frontends.shared.metadata import session_json
 from sidecar.frontends.shared.sentences import fold_or_activity
+lazy from sidecar.frontends.cli.fold_display import show_fold  # Rich is slow to load.
 
 PLAIN_ACTIVITY_SECONDS = 30
 PARTIAL_EXIT_CODE = 4
@@ -63,8 +66,6 @@ def print_folds(sessions: Sequence[Session], as_json: bool, *, as_list: bool = F
 
 def print_fold(fold: str) -> None:
     if sys.stdout.isatty() and MARK in fold:
-        from sidecar.frontends.cli.fold_display import show_fold  # noqa: PLC0415  # Rich is slow to load.
-
         show_fold(fold)
     else:
         result(fold)
@@ -88,10 +89,6 @@ def _display() -> Iterator[Callable[[list[str], str], None]]:
     if not sys.stderr.isatty():
         yield plainly
         return
-    # Rich is slow to load.
-    from rich.console import Console  # noqa: PLC0415
-    from rich.text import Text  # noqa: PLC0415
-
     console = Console(stderr=True, highlight=False)
     with console.status("") as status:
 

@@ -4,15 +4,11 @@ import getpass
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from sidecar.core.domain.errors import Refused
 from sidecar.frontends.cli.connection import sidecar
 from sidecar.frontends.cli.output import note, table
-
-if TYPE_CHECKING:
-    from sidecar.core.results import AliasState, KeyState
-
+lazy from sidecar.core.results import AliasState, KeyState
 
 _setup = sidecar().setup
 

@@ -6,7 +6,7 @@ import json
 import threading
 from collections import defaultdict
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from pydantic import Base64Bytes, ValidationError, validate_call
 from starlette.requests import Request
@@ -27,10 +27,7 @@ from sidecar.frontends.gui.stream import stream
 from sidecar.frontends.gui.window import Window
 from sidecar.frontends.gui.wording import in_window_terms
 from sidecar.frontends.shared.sentences import sent_sentences
-
-if TYPE_CHECKING:
-    from sidecar.core.results import Outcome
-
+lazy from sidecar.core.results import Outcome
 
 LISTED = 200
 

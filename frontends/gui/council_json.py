@@ -1,13 +1,11 @@
 """A council's answers and findings, as the JSON that the page reads."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sidecar.frontends.gui.markup import render
 from sidecar.frontends.gui.wording import in_window_terms
-
-if TYPE_CHECKING:
-    from sidecar.core.results import Answers, Point, Tally
+lazy from sidecar.core.results import Answers, Point, Tally
 
 
 def council_json(answers: Answers, points: Tally) -> dict[str, Any]:

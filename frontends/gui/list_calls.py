@@ -1,16 +1,14 @@
 """The calls behind the list's export, and the charts of what was spent."""
 
 from datetime import date, datetime, time, timedelta
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from platformdirs import user_downloads_path
 from pydantic import Field
 
 from sidecar.core.api import Sidecar
 from sidecar.frontends.gui.page_json import Json
-
-if TYPE_CHECKING:
-    from sidecar.core.results import UsageRow
+lazy from sidecar.core.results import UsageRow
 
 Format = Literal["html", "markdown"]
 

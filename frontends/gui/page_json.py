@@ -3,7 +3,7 @@
 import json
 from collections.abc import Container, Iterable
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sidecar.core.domain import events as e
 from sidecar.core.domain.session import Session
@@ -12,9 +12,7 @@ from sidecar.core.domain.values import Part
 from sidecar.core.reports.chat import ChatMessage, ChatNote, ChatToolUse, EarlierFold
 from sidecar.frontends.gui.markup import render
 from sidecar.frontends.gui.wording import in_window_terms
-
-if TYPE_CHECKING:
-    from sidecar.core.results import Changes, FilePatch, Given, Listing, LiveState, News, ReadableFold, ShownEntry
+lazy from sidecar.core.results import Changes, FilePatch, Given, Listing, LiveState, News, ReadableFold, ShownEntry
 
 CHAT_DIFF_CHARS = 20_000  # Of one file.
 PANEL_DIFF_CHARS = 200_000

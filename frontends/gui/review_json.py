@@ -1,15 +1,13 @@
 """A review, as the JSON that the page reads. Its sentences are those of the fold."""
 
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sidecar.core.domain.text import printable
 from sidecar.core.reports import review as words
 from sidecar.frontends.gui.markup import render
 from sidecar.frontends.gui.wording import in_window_terms
-
-if TYPE_CHECKING:
-    from sidecar.core.results import ListedFinding, Review
+lazy from sidecar.core.results import ListedFinding, Review
 
 _FILE_HEADER = re.compile(r"^--- a/(.*)\n\+\+\+ b/\1\n", re.MULTILINE)
 

@@ -5,7 +5,6 @@ A lasting HTTP request would do too, but a browser allows all its tabs only six 
 
 import asyncio
 import json
-from typing import TYPE_CHECKING
 
 from starlette.websockets import WebSocket
 
@@ -16,10 +15,7 @@ from sidecar.frontends.gui.heartbeat import Heartbeat
 from sidecar.frontends.gui.page_json import news_json
 from sidecar.frontends.gui.window import Window
 from sidecar.frontends.gui.wording import error_text
-
-if TYPE_CHECKING:
-    from sidecar.core.results import Feed
-
+lazy from sidecar.core.results import Feed
 
 WAIT_SECONDS = 1
 

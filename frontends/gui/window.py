@@ -10,13 +10,8 @@ import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from sidecar.core.api import Sidecar
-
-if TYPE_CHECKING:
-    from sidecar.core.results import WindowLeases
-
 
 LOOK_SECONDS = 0.5
 RELOAD_SECONDS = 5  # Enough for a page to come back.
@@ -34,10 +29,10 @@ class Window:
     cwd: str | None
     on_screen: bool
     web_view: subprocess.Popen[bytes] | None
-    leases: WindowLeases = field(default_factory=Sidecar(actor="gui").window_leases)
     closed: bool = False
 
     def __post_init__(self) -> None:
+        self.leases = Sidecar(actor="gui").window_leases()
         self._pages, self._ever_seen, self._last_seen = 0, False, time.monotonic()
         self.last_arrival = 0.0  # When a page last connected.
         self._tickets: dict[str, float] = {}

@@ -6,13 +6,11 @@ Exit code 2 wakes Claude, so only `_wake` gives it. The plug-in's launcher turns
 import os
 import sys
 import time
+lazy import json
+lazy from collections.abc import Callable
+lazy from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
 from sidecar.core.hosts.claude.inbox import TAG, Inbox, Presence
-
-TYPE_CHECKING = False  # Importing it from `typing` would double the hook's time.
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from subprocess import Popen
 
 _POLL_SECONDS = 0.1
 _HEARTBEAT_SECONDS = 1
@@ -62,8 +60,6 @@ def _wake(message: bytes) -> int:
 
 
 def _watch(inbox: Inbox, claude: int) -> bytes:
-    import json
-
     for other in inbox.claudes():
         if inbox.silence(other) > _FORGOTTEN_SECONDS:
             inbox.forget(other)
@@ -108,8 +104,6 @@ def _listen(inbox: Inbox, claude: int, *, reopened: bool) -> int:
 
 
 def _start_work(action: str, given: bytes, *, ends_with: int) -> Popen[bytes]:
-    from subprocess import DEVNULL, PIPE, Popen
-
     command = [sys.executable, "-P", "-X", "utf8", "-m", "sidecar.frontends.hook.work", action, str(ends_with)]
     process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
     assert process.stdin
@@ -121,8 +115,6 @@ def _start_work(action: str, given: bytes, *, ends_with: int) -> Popen[bytes]:
 
 def _work(action: str, given: bytes, still_wanted: Callable[[], bool] = lambda: True) -> bytes | None:
     """What `work` prints, or None if it failed."""
-    from subprocess import TimeoutExpired
-
     process = _start_work(action, given, ends_with=os.getpid())
     while True:
         try:

@@ -1,13 +1,11 @@
 """A session's metadata as JSON."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sidecar.frontends.shared.sentences import fold_or_activity
-
-if TYPE_CHECKING:
-    from sidecar.core.domain.delivery import Delivery
-    from sidecar.core.handles.session import SessionHandle
-    from sidecar.core.results import Metadata
+lazy from sidecar.core.domain.delivery import Delivery
+lazy from sidecar.core.handles.session import SessionHandle
+lazy from sidecar.core.results import Metadata
 
 
 def delivery_json(delivery: Delivery) -> dict[str, str]:

@@ -1,11 +1,7 @@
 """The table of models, and the guide, which ends with it."""
 
-from typing import TYPE_CHECKING
-
 from sidecar.core.api import Sidecar
-
-if TYPE_CHECKING:
-    from sidecar.core.results import ListedModel
+lazy from sidecar.core.results import ListedModel
 
 COLUMNS = ["Alias", "Model", "Window", "$/M in", "$/M out", "Notes"]
 

@@ -1,13 +1,9 @@
 """Results, in words."""
 
-from typing import TYPE_CHECKING
-
 from sidecar.core.domain.text import counted, one_line
 from sidecar.core.domain.wording import Command, Message, Option, joined
-
-if TYPE_CHECKING:
-    from sidecar.core.handles.session import SessionHandle
-    from sidecar.core.results import Aborted, Sent
+lazy from sidecar.core.handles.session import SessionHandle
+lazy from sidecar.core.results import Aborted, Sent
 
 
 def fold_or_activity(session: SessionHandle) -> str:

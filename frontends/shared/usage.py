@@ -1,9 +1,8 @@
 """What was spent, as JSON."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from sidecar.core.results import UsageReport, UsageRow
+lazy from sidecar.core.results import UsageReport, UsageRow
 
 
 def usage_json(report: UsageReport) -> dict[str, Any]:

@@ -5,14 +5,7 @@ from typing import Literal
 
 from sidecar.core.domain.events.base import Event
 from sidecar.core.domain.events.registry import stored
-from sidecar.core.domain.values import (
-    Change,
-    FileCategory,
-    FilePath,
-    Identifier,
-    RedactedText,
-    Rename,
-)
+from sidecar.core.domain.values import Change, FileCategory, FilePath, Identifier, RedactedText, Rename
 
 UnkeptChange = Literal["created", "edited", "deleted", "replaced"]  # What was replaced is kept, at least.
 

@@ -5,13 +5,7 @@ from typing import Literal
 
 from sidecar.core.domain.events.base import Event, blobs_of_parts
 from sidecar.core.domain.events.registry import stored
-from sidecar.core.domain.values import (
-    Identifier,
-    Part,
-    RedactedText,
-    RulesFile,
-    Thinking,
-)
+from sidecar.core.domain.values import Identifier, Part, RedactedText, RulesFile, Thinking
 
 
 @stored

@@ -5,12 +5,7 @@ from typing import Literal
 
 from sidecar.core.domain.events.base import Event, blobs_of_parts
 from sidecar.core.domain.events.registry import stored
-from sidecar.core.domain.values import (
-    Identifier,
-    Outcome,
-    Part,
-    RedactedText,
-)
+from sidecar.core.domain.values import Identifier, Outcome, Part, RedactedText
 
 
 @stored

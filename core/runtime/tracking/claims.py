@@ -4,7 +4,7 @@ from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from sidecar.core.domain import events as e
 from sidecar.core.domain.clock import epoch
@@ -12,9 +12,7 @@ from sidecar.core.domain.values import Change, Rename
 from sidecar.core.hosts.claude.transcripts.activity import activity_since
 from sidecar.core.projections.run_settings import fork_of
 from sidecar.core.runtime.journal import Journal
-
-if TYPE_CHECKING:
-    from sidecar.core.hosts.claude.transcripts.activity import ClaudeEdit
+lazy from sidecar.core.hosts.claude.transcripts.activity import ClaudeEdit
 
 CLAUDE = "Claude"
 _SLACK_SECONDS = 0.05

@@ -5,16 +5,13 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sidecar.core.domain.errors import Refused
 from sidecar.core.hosts.claude.permissions import Permissions
 from sidecar.core.system import system
 from sidecar.core.system.paths import make_private, typed_path
 from sidecar.core.workspace.files.protected import is_git_internal, is_protected, private_places
-
-if TYPE_CHECKING:
-    from sidecar.core.workspace.copy.copy import Copy
+lazy from sidecar.core.workspace.copy.copy import Copy
 
 _TMPDIR = re.compile(r"^\$(?:TMPDIR|\{TMPDIR\})(?=/|$)")
 

@@ -6,6 +6,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+lazy import psutil  # It takes 4 ms to load, and many launches never get here.
+
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.values import Parent
 from sidecar.core.domain.wording import Message, Option
@@ -180,8 +182,6 @@ def _known_session(caller: Caller) -> tuple[str, str] | None:
         if session_id := os.environ.get("CLAUDE_CODE_SESSION_ID"):
             return session_id, "named by CLAUDE_CODE_SESSION_ID"
     if sessions:
-        import psutil  # noqa: PLC0415  # It takes 4 ms to load, and many launches never get here.
-
         for ancestor in psutil.Process().parents():
             if ancestor.pid in sessions:
                 return sessions[ancestor.pid], by_process
@@ -238,8 +238,6 @@ def _runs_sidecar(path: Path) -> bool:
 def _running_sessions() -> set[str]:
     if not (sessions := folders.open_sessions()):
         return set()
-    import psutil  # noqa: PLC0415  # It takes 4 ms to load, and many launches never get here.
-
     return {session_id for pid, session_id in sessions.items() if psutil.pid_exists(pid)}
 
 
