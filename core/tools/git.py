@@ -53,7 +53,7 @@ def git_tools(approvals: Approvals, read_config: ReadConfig) -> list[Tool]:
         top = repository_root(approvals.guard.root)
         if top is None:
             raise ToolFailed("The project is not in a git repository.")
-        await asyncio.to_thread(_require_readable, approvals, top, rest)
+        await asyncio.to_thread(_require_readable, approvals, top, command, rest)
         if approvals.guard.copy and approvals.guard.copy.is_confined:
             run = partial(_in_sandbox, read_config(), approvals.guard.copy)
         else:
@@ -97,7 +97,7 @@ def _options() -> list[str]:
     return ["--no-pager", *(word for setting in _SETTINGS for word in ("-c", setting))]
 
 
-def _require_readable(approvals: Approvals, top: Path, words: list[str]) -> None:
+def _require_readable(approvals: Approvals, top: Path, command: str, words: list[str]) -> None:
     is_hiding = hides_files(approvals)
     if (
         is_hiding
@@ -109,11 +109,11 @@ def _require_readable(approvals: Approvals, top: Path, words: list[str]) -> None
         raise ToolRefused("The git tool does not take --check in this project.")
     for word in (word for word in words if not word.startswith("-") or (word.startswith("-L") and ":" in word)):
         name = word.rpartition(":")[2]  # In `HEAD:name`, it counts from the repository's top.
-        for path in (
-            approvals.guard.root / word,
-            (top if ":" in word and not name.startswith(("./", "../")) else approvals.guard.root) / name,
-        ):
+        named = (top if ":" in word and not name.startswith(("./", "../")) else approvals.guard.root) / name
+        is_from_history = ":" in word or command == "blame"  # Then the file need not be on the disk.
+        for path in (approvals.guard.root / word, named):
             if not (place := approvals.guard.locate(str(path))).path.is_relative_to(top):
                 raise ToolRefused(f"{word} is outside the repository.")
-            if place.path.is_file() and is_denied(approvals, approvals.guard.in_project(place.name)):
+            is_file = not place.path.is_dir() if is_from_history and path == named else place.path.is_file()
+            if is_file and is_denied(approvals, approvals.guard.in_project(place.name)):
                 raise ToolRefused(f"The {approvals.agent.name} agent may not read {place.name}.")

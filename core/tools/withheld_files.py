@@ -53,10 +53,10 @@ def refuse_naming_withheld(approvals: Approvals, command: str, folder: Path, *, 
     if not guard.permissions.unreadable:
         return
     for word in dict.fromkeys(_WORD.findall(command)):
-        if (":" in word and "git" in command) or not is_confined:
+        if (is_from_history := ":" in word and "git" in command) or not is_confined:
             name = typed_path(word.rpartition(":")[2] if word[1:3] not in (":/", ":\\") else word)
             for path in (guard.in_project(base / name) for base in (folder, *_bases(approvals))):
-                if guard.permissions.unreadable.cover(path) and os.path.lexists(path):
+                if guard.permissions.unreadable.cover(path) and (is_from_history or os.path.lexists(path)):
                     raise ToolRefused(f"Claude's permission rules withhold {name} from commands.")
 
 

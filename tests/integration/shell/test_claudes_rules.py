@@ -56,6 +56,14 @@ def test_git_still_works_and_shows_no_restricted_file(session, project, rules, s
     hand("bash", "refused", command="git show HEAD:notes.txt")
 
 
+def test_a_restricted_file_that_is_only_in_the_history_is_withheld(session, project, rules):
+    write(project, {"notes.txt": f"{SECRET}\n"})
+    commit(project)
+    (project / "notes.txt").unlink()
+    rules(deny=["Read(notes.txt)"])
+    assert "withhold notes.txt" in session()("bash", "refused", command="git show HEAD:notes.txt")
+
+
 def test_git_in_a_copy_does_not_bring_a_restricted_file_back(session, project, rules, sandbox):
     write(project, {"notes.txt": SECRET, "open.txt": "1\n"})
     commit(project)

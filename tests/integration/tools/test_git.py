@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from sidecar.core.agents.lookup import find_agent
 from tests.integration.shell.helpers import commit, git, write
 
 
@@ -58,6 +59,20 @@ def test_no_branch_or_tag_can_be_changed(session, branch, args):
 def test_the_new_options_show_no_forbidden_file(session, branch, args):
     write(branch, {".claude/settings.json": json.dumps({"permissions": {"deny": ["Read(./vault)"]}})})
     assert "HIDDEN" not in session("plan")("git", None, args=args)
+
+
+@pytest.mark.parametrize("args", ["show main:vault", "diff main:vault main:cart.py", "blame main -- vault"])
+def test_a_forbidden_file_that_is_only_in_the_history_is_refused(session, branch, args):
+    write(branch, {".opencode/agents/shy.md": "---\npermission:\n  read: {vault: deny}\n---\nHi"})
+    (branch / "vault").unlink()
+    assert "may not read vault" in session(find_agent("shy", branch))("git", "refused", args=args)
+
+
+@pytest.mark.parametrize("args", ["log -n 1 main", "blame -L1,2 cart.py", "show main:cart.py"])
+def test_an_agent_that_may_read_only_one_file_can_name_revisions_and_values(session, branch, args):
+    rules = 'read: {"*": deny, cart.py: allow}\n  git: allow'
+    write(branch, {".opencode/agents/shy.md": f"---\npermission:\n  {rules}\n---\nHi"})
+    assert "may not" not in session(find_agent("shy", branch))("git", args=args)
 
 
 def test_a_pipe_is_named_as_the_fault(session, branch):
