@@ -19,7 +19,7 @@ _HEADERS = {"User-Agent": f"sidecar/{VERSION}", "Accept": "text/markdown, text/h
 _TEXTUAL = ("text/", "json", "xml", "javascript", "yaml", "toml", "x-sh")
 _IPV4_IN_LAST_BITS = (ip_network("::ffff:0:0/96"), ip_network("64:ff9b::/96"))
 _GLOBAL_UNICAST = ip_network("2000::/3")
-_IETF_ASSIGNMENTS = ip_network("192.0.0.0/24")  # Older Pythons call most of it global.
+_IETF_ASSIGNMENTS = ip_network("192.0.0.0/24")  # Its few global addresses may be answered by the local network.
 
 
 class NotPublic(Refused):

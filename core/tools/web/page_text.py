@@ -44,8 +44,10 @@ class _Reader(HTMLParser):
             data = data.lstrip() if self.pieces[-1][-1].isspace() else data
         self._add(data)
 
-    def parse_marked_section(self, i: int, report: bool = True) -> int:
-        return self.parse_bogus_comment(i)  # As browsers read `<![…`; some versions of the parser raise on it.
+    def set_cdata_mode(self, elem: str, *, escapable: bool = False) -> None:
+        """Only these hold raw text. Otherwise a title or a frame that is left open would swallow the page."""
+        if elem in ("script", "style"):
+            super().set_cdata_mode(elem, escapable=escapable)
 
     def _add(self, text: str) -> None:
         if text and not self._unseen:

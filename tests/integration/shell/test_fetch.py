@@ -36,6 +36,11 @@ def moved(to):
     return httpx2.Response(302, headers={"Location": to})
 
 
+@pytest.mark.parametrize("start", ["<title>Guide", "<svg><title>Logo</svg>", "<iframe src=x>", "<noframes>"])
+def test_an_element_that_is_left_open_hides_no_text(start):
+    assert Internet(httpx2.Response(200, html=f"{start}<p>Use it</p>")).fetch("docs.test").endswith("Use it")
+
+
 def test_a_page_comes_as_text_from_the_address_that_was_checked():
     html = (
         "<style>p {}</style><h2>Use</h2><p>Call\n  <a href='/api'>it</a> &amp; see<![odd]></p><script>1 < 2</script>"
