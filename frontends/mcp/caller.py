@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 from urllib.request import url2pathname
 
 from sidecar.core.api import Sidecar
@@ -52,8 +53,9 @@ class McpCaller:
         return 0 if asked == 0 else min(positive("seconds", asked) or most, most)
 
     def _folders(self) -> list[Path]:
-        local = [root.removeprefix("file://") for root in self.roots if root.startswith("file:///")]
-        places = [*map(url2pathname, local), os.environ.get("CLAUDE_PROJECT_DIR")]
+        # A client may leave `#` or `?` in a folder's name as it is.
+        local = [quote(root, safe="%/:") for root in self.roots if root.startswith("file:///")]
+        places = [*(url2pathname(root, require_scheme=True) for root in local), os.environ.get("CLAUDE_PROJECT_DIR")]
         places += [] if self.is_desktop else ["."]  # Desktop starts its servers in a folder of no meaning.
         folders = []
         for place in filter(None, places):

@@ -71,6 +71,14 @@ def test_started_in_the_root_or_home_a_session_gets_an_empty_folder(sidecar, pro
     assert [file.name for file in folder.iterdir()] == ["notes.md"]
 
 
+@pytest.mark.parametrize("spelling", ["C#", "C%23"])
+def test_a_root_is_read_whole_and_one_on_another_host_is_passed_over(project, spelling):
+    for name in ("C", "C#"):
+        (project / name).mkdir()
+    roots = ["file:////server/share", f"{project.as_uri()}/{spelling}"]
+    assert McpCaller(roots=roots).project(None) == project / "C#"
+
+
 def test_the_project_falls_to_claudes_variable_then_the_working_folder(project, tmp_path, home, monkeypatch):
     monkeypatch.chdir(project)
     assert McpCaller().project(None) == project
