@@ -1,10 +1,16 @@
-"""Models often send a list or an object as JSON in a string. A tool's schema shows where that was meant."""
+"""A tool call's arguments. Models often send a list or an object as JSON in a string, and the schema shows where."""
 
 import json
 from contextlib import suppress
 from typing import Any
 
 _TYPES: dict[type, str] = {list: "array", dict: "object"}
+_MOST_LEVELS = 50  # The log could not store much deeper ones.
+
+
+def is_shallow(value: Any, levels: int = _MOST_LEVELS) -> bool:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return levels > 0 and all(is_shallow(item, levels - 1) for item in inner)
 
 
 def with_json_read(value: Any, schema: Any, root: Any = None) -> Any:
@@ -13,7 +19,7 @@ def with_json_read(value: Any, schema: Any, root: Any = None) -> Any:
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
             parsed = json.loads(value, strict=False)
-            if any(_TYPES[type(parsed)] in option.get("type", ()) for option in options):
+            if is_shallow(parsed) and any(_TYPES[type(parsed)] in option.get("type", ()) for option in options):
                 value = parsed
     for option in options:
         if isinstance(value, list) and "items" in option:

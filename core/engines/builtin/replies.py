@@ -16,6 +16,7 @@ from pydantic_ai.messages import (
 )
 
 from sidecar.core.domain.events import ModelReplied
+from sidecar.core.domain.json_arguments import is_shallow
 from sidecar.core.domain.values import ToolCall, Usage
 from sidecar.core.engines.builtin import signed_reasoning
 from sidecar.core.engines.builtin.messages import portable_id
@@ -112,7 +113,9 @@ def _new_id() -> str:
 
 
 def _call(call_id: str, name: str, arguments: dict[str, Any] | None, as_sent: str) -> ToolCall:
-    return ToolCall(id=call_id, name=name, arguments=arguments or {}, unparsed=as_sent if arguments is None else None)
+    if arguments is None or not is_shallow(arguments):
+        return ToolCall(id=call_id, name=name, arguments={}, unparsed=as_sent)
+    return ToolCall(id=call_id, name=name, arguments=arguments)
 
 
 def _arguments(given: object) -> dict[str, Any] | None:

@@ -8,6 +8,7 @@ from typing import Any, Protocol, get_args
 from sidecar.core.config.json_files import Document
 from sidecar.core.config.user_config import ReadConfig
 from sidecar.core.context.messages import Content
+from sidecar.core.domain.json_arguments import is_shallow
 from sidecar.core.domain.values import Thinking, ToolCall, Usage
 from sidecar.core.engines.base import EngineFailed
 from sidecar.core.engines.outside import prompts
@@ -110,7 +111,7 @@ class OutsideSession(ABC):
     async def call_our_tool(self, name: str, arguments: Any) -> ToolAnswer:
         if not self.in_turn:
             return ToolAnswer(["No turn is under way."], failed=True)
-        is_object = isinstance(arguments, dict)
+        is_object = isinstance(arguments, dict) and is_shallow(arguments)
         call = ToolCall(
             id=new_call_id(),
             name=name,

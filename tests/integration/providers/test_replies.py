@@ -47,6 +47,14 @@ def test_broken_arguments_are_kept_as_sent_and_do_not_spoil_the_history(talk_to,
     assert talk.ask("Sorry.").text == "Sorry."
 
 
+@pytest.mark.parametrize("levels", [400, 3000])
+def test_arguments_that_are_nested_too_deeply_count_as_broken(talk_to, levels):
+    talk = talk_to(NOT_GEMINI[0])
+    [made] = talk.ask(Reply(calls=[Call("read", '{"path":' + "[" * levels + "]" * levels + "}")])).calls
+    assert made.unparsed
+    assert talk.ask("Sorry.").text == "Sorry."
+
+
 def test_a_call_that_gemini_could_not_form_is_asked_for_again(talk_to):
     fault = talk_to(GOOGLE).fault(Reply(calls=[Call("read", "{")]))
     assert fault.kind == "passing"
