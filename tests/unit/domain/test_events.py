@@ -1,5 +1,5 @@
 import json
-from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, TypeAliasType, get_args, get_origin, get_type_hints
 
 import pytest
 
@@ -21,6 +21,8 @@ from sidecar.core.reports.conflicts import conflict_text
 
 def undeclared_text(annotation, place, seen=()):
     """The places under an annotation that can hold text which is neither redacted nor declared verbatim."""
+    if isinstance(annotation, TypeAliasType):
+        return undeclared_text(annotation.__value__, place, seen)
     if (
         annotation in (RedactedText, RedactedMessage, Arguments)
         or get_origin(annotation) is Literal
