@@ -20,6 +20,7 @@ from sidecar.core.domain.options import THINKING
 from sidecar.core.domain.values import Actor, Context, EndStatus, Report, Usage
 from sidecar.core.redaction.redactor import redactor_for
 from sidecar.core.store.store import Store
+from sidecar.core.system.paths import exists
 
 _STATUSES: dict[str, EndStatus] = {
     "complete": "complete",
@@ -43,7 +44,7 @@ def import_sessions(store: Store, config: Config, cwd: str | Path | None, actor:
     project = project_folder(cwd)
     result = Imported(project / ".claude" / "sidecar_sessions")
     redact = redactor_for(config, project)
-    for folder in sorted(path for path in result.source.glob("*") if path.is_dir()):
+    for folder in sorted(filter(Path.is_dir, result.source.iterdir())) if exists(result.source) else ():
         try:
             session_id = _import(store, folder, project, BlobBuilder(redact), actor)
         except (Refused, OSError, ValueError, TypeError, OverflowError) as error:

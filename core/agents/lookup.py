@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from sidecar.core.agents.claude_agent import claude_agent, claude_agent_name
 from sidecar.core.agents.permissions import BUILT_IN_NAMES, built_in_agent
 from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.values import Agent, Rule, Sampling
-from sidecar.core.system.paths import claude_dir, repository_root
+from sidecar.core.system.paths import claude_dir, exists, repository_root
 lazy from sidecar.core.agents.agent_file import AgentFile  # It takes 7 ms to load, and built-in agents need none of it.
 
 
@@ -50,9 +51,11 @@ def _from_project(rule: Rule, project: Path) -> list[Rule]:
 
 def unread_files(agent: Agent, project: Path) -> list[Path]:
     """Those that bear a built-in agent's name, and so have no effect."""
-    if agent.name not in BUILT_IN_NAMES:
-        return []
-    return [*_agent_files(project).get(agent.name, []), *filter(None, [_claudes_files(project).get(agent.name)])]
+    if agent.name in BUILT_IN_NAMES:
+        with suppress(OSError):
+            claudes = _claudes_files(project).get(agent.name)
+            return [*_agent_files(project).get(agent.name, []), *filter(None, [claudes])]
+    return []
 
 
 def list_agents(project: Path) -> list[str]:
@@ -88,6 +91,17 @@ def _markdown_files(project: Path, users: Path, hidden: str, names: tuple[str, .
     root = places[0].parent
     for place in (users, *places):
         for folder in (place / name for name in names):
-            for path in sorted(folder.rglob("*.[mM][dD]")):
-                if path.is_file() and (place not in places or path.resolve().is_relative_to(root)):
+            for path in sorted(_files_under(folder)):
+                counts = path.suffix.lower() == ".md" and (place not in places or path.resolve().is_relative_to(root))
+                if counts and exists(path) and path.is_file():
                     yield folder, path
+
+
+def _files_under(folder: Path) -> list[Path]:
+    """A folder that cannot be listed is an error, since it may hold an agent's restrictions."""
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    walk = folder.walk(on_error=fail) if exists(folder) and folder.is_dir() else ()
+    return [parent / name for parent, _, names in walk for name in names]

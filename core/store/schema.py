@@ -16,7 +16,7 @@ from sidecar.core.store.database import Database, DiskFull, StoreError
 from sidecar.core.store.erasing import clear_write_ahead_log, compact_if_due
 from sidecar.core.store.locks import is_held
 from sidecar.core.store.tables import PAGE_BYTES, REVISION, metadata, sessions, unused_space
-from sidecar.core.system.paths import lock_file, make_private
+from sidecar.core.system.paths import exists, lock_file, make_private
 
 MIGRATIONS = Path(__file__).parents[2] / "migrations"
 
@@ -25,8 +25,10 @@ def create(path: Path) -> None:
     """Build it under another name, so that nobody ever opens half a store."""
     make_private(path.parent)
     with FileLock(lock_file("schema")):
-        if path.exists():
+        if exists(path):
             return
+        if path.is_symlink():
+            raise StoreError(f"{path} links to {path.readlink()}, which is missing. Restore it, or remove the link.")
         draft = path.with_suffix(".new")
         draft.unlink(missing_ok=True)
         draft.touch(0o600)

@@ -1,5 +1,6 @@
 """Where Sidecar's own files are. Asking for a path creates nothing."""
 
+import errno
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -74,6 +75,17 @@ def lock_file(name: str) -> Path:
     return make_private(data_dir() / "locks") / f"{name}.lock"
 
 
+def exists(path: Path) -> bool:
+    """`Path.exists` also says no where it may not look. This raises there."""
+    try:
+        path.stat()
+    except OSError as error:
+        if error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            raise
+        return False
+    return True
+
+
 def make_private(folder: Path) -> Path:
     """Create a folder, and any missing parents, for the owner alone."""
     if not folder.is_dir():
@@ -84,7 +96,7 @@ def make_private(folder: Path) -> Path:
 
 def repository_root(folder: Path) -> Path | None:
     """The git repository that holds a folder. One in the home folder holds dotfiles, not a project."""
-    root = next((place for place in (folder, *folder.parents) if (place / ".git").exists()), None)
+    root = next((place for place in (folder, *folder.parents) if exists(place / ".git")), None)
     return None if root == Path.home().resolve() else root
 
 

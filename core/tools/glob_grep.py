@@ -13,6 +13,7 @@ from pydantic.json_schema import SkipJsonSchema
 from sidecar.core.domain.errors import ToolFailed
 from sidecar.core.domain.values import ToolCall
 from sidecar.core.runtime.approvals import Approvals
+from sidecar.core.system.paths import exists
 from sidecar.core.tools.base import Arguments, Tool, tool
 from sidecar.core.workspace.files.search import Search
 
@@ -50,7 +51,7 @@ def search_tools(approvals: Approvals, redact: Callable[[str], str]) -> list[Too
             path = re.split(r"[*?\[{]", glob)[0].rpartition("/")[0] + "/"
             glob = glob.removeprefix(path)
         place = await approvals.reach(call.id, path or ".")
-        if not place.path.exists():
+        if not exists(place.path):
             raise ToolFailed(f"{path} does not exist. Leave `path` out to search the whole project.")
         return Search(approvals.guard, place.path, glob)
 

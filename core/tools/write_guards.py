@@ -11,6 +11,7 @@ from sidecar.core.runtime.approvals import Approvals
 from sidecar.core.runtime.journal import Journal
 from sidecar.core.runtime.tracking.claims import Claims
 from sidecar.core.runtime.tracking.observer import stranded_placeholders
+from sidecar.core.system.paths import exists
 from sidecar.core.workspace.files.guard import Place
 from sidecar.core.workspace.files.patch import patch_of
 from sidecar.core.workspace.files.state import LARGEST_FILE, Move, State, files_lock, fingerprint, put_state, state_of
@@ -127,7 +128,7 @@ class FileChanger:
 
 
 def regular_file(place: Place, most: int) -> State | None:
-    if not place.path.exists():
+    if not exists(place.path):
         return None
     if not place.path.is_file():
         raise ToolFailed(f"{place.name} is not a regular file.")

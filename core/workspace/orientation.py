@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sidecar.core.domain.values import GitState, Orientation
 from sidecar.core.system import system_name
-from sidecar.core.system.paths import repository_root
+from sidecar.core.system.paths import exists, repository_root
 from sidecar.core.workspace.default_branch import default_branch_refs, short_ref
 from sidecar.core.workspace.git import git, without_filters
 from sidecar.core.workspace.hook_index import hook_index
@@ -78,6 +78,6 @@ def changed_since(seen_at: Mapping[str, float], project: Path) -> tuple[str, ...
     for name, seen in seen_at.items():
         file = Path(name)
         with suppress(OSError, ValueError):
-            if file.is_relative_to(project) and (not file.exists() or file.stat().st_mtime > seen + _SLACK_SECONDS):
+            if file.is_relative_to(project) and (not exists(file) or file.stat().st_mtime > seen + _SLACK_SECONDS):
                 changed.append(file.relative_to(project).as_posix())
     return tuple(changed)

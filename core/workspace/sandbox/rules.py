@@ -76,7 +76,7 @@ def git_places(folder: Path) -> list[Path]:
 
 def real(places: Iterable[Path]) -> list[Path]:
     """Those that exist, with no link left in them."""
-    return [Path(os.path.realpath(place)) for place in places if os.path.exists(place)]  # noqa: PTH110 - Path's can raise
+    return [place.resolve() for place in places if place.exists()]
 
 
 def chosen_folders(settings: Settings, *, create: bool = False) -> Iterator[Path]:

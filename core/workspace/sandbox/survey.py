@@ -47,7 +47,7 @@ class Survey:
             start = anchor / plain
             if start == Path(start.anchor) or (self._root and start.is_relative_to(self._root)):
                 continue
-            if kind := self._restriction(str(start), os.path.isdir(start)):  # noqa: PTH112 - Path's can raise
+            if kind := self._restriction(str(start), start.is_dir()):
                 yield kind, start
             elif plain or anchor != self._permissions.project:
                 yield from (each for each in self._below(start) if each[0] in ("unreadable", "unwritable"))

@@ -68,7 +68,7 @@ def starting_folders(project: Path) -> list[Path]:
         if folder != project and (folder == home or folder == folder.parent):
             break
         folders.append(folder)
-        if os.path.isdir(folder / ".git"):  # noqa: PTH112 (Path.is_dir raises where access is denied)
+        if (folder / ".git").is_dir():
             break
         if main := main_worktree(folder):
             return [*folders, main]
