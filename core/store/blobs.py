@@ -4,8 +4,8 @@ A difference is always from a whole blob, so the cost of storing or reading a ve
 """
 
 from collections.abc import Collection, Iterable, Mapping
+from compression import zstd
 
-import zstandard
 from sqlalchemy import Connection, bindparam, exists, func, select
 
 from sidecar.core.domain.ids import blob_id
@@ -15,6 +15,7 @@ from sidecar.core.store.erasing import empty_rows
 from sidecar.core.store.tables import blob_uses, blobs
 
 LEVEL = 3
+SMALLEST_BASE_BYTES = 8  # Zstandard takes no shorter dictionary.
 LARGEST_BASE_BYTES = 2**24  # At this level, Zstandard looks no further back into a dictionary.
 LEAST_GAIN = 4  # A difference is kept if it is this many times smaller than its base.
 
@@ -35,10 +36,9 @@ def read_blob(connection: Connection, name: str) -> bytes:
     if row is None:
         raise DamagedBlob(name, "is missing")
     try:
-        base = _dictionary(read_blob(connection, row.base_id)) if row.base_id else None
-        # As a stream, since a damaged header can claim any size.
-        data: bytes = zstandard.ZstdDecompressor(dict_data=base).decompressobj().decompress(row.data)
-    except (zstandard.ZstdError, TypeError) as error:
+        base = _as_prefix(read_blob(connection, row.base_id)) if row.base_id else None
+        data = zstd.decompress(row.data, base)
+    except (zstd.ZstdError, TypeError, ValueError) as error:
         raise DamagedBlob(name, "was changed") from error
     if blob_id(data) != name:
         raise DamagedBlob(name, "was changed")
@@ -75,7 +75,7 @@ def _insert(connection: Connection, name: str, data: bytes, base_id: str | None)
     if base_id and difference:
         connection.execute(blobs.insert(), {"id": name, "base_id": base_id, "data": difference})
         return base_id
-    connection.execute(blobs.insert(), {"id": name, "base_id": "", "data": zstandard.compress(data, LEVEL)})
+    connection.execute(blobs.insert(), {"id": name, "base_id": "", "data": zstd.compress(data, LEVEL)})
     return name
 
 
@@ -86,15 +86,21 @@ def _difference(connection: Connection, data: bytes, base_id: str) -> bytes | No
         base = read_blob(connection, base_id)
     except DamagedBlob:
         return None
+    if len(base) < SMALLEST_BASE_BYTES:
+        return None
     # The level's own tables are too small to remember all of a large base.
     bits = max(12, min(len(base), LARGEST_BASE_BYTES).bit_length())
-    parameters = zstandard.ZstdCompressionParameters(
-        compression_level=LEVEL, window_log=bits + 1, hash_log=bits - 1, chain_log=bits - 1
-    )
-    difference = zstandard.ZstdCompressor(dict_data=_dictionary(base), compression_params=parameters).compress(data)
+    options: dict[int, int] = {
+        zstd.CompressionParameter.compression_level: LEVEL,
+        zstd.CompressionParameter.window_log: bits + 1,
+        zstd.CompressionParameter.hash_log: bits - 1,
+        zstd.CompressionParameter.chain_log: bits - 1,
+    }
+    difference = zstd.compress(data, options=options, zstd_dict=_as_prefix(base))
     base_size = connection.execute(select(func.length(blobs.c.data)).where(_named), {"id": base_id}).scalar_one()
     return difference if len(difference) * LEAST_GAIN < base_size else None
 
 
-def _dictionary(base: bytes) -> zstandard.ZstdCompressionDict:
-    return zstandard.ZstdCompressionDict(base, dict_type=zstandard.DICT_TYPE_RAWCONTENT)
+def _as_prefix(base: bytes) -> tuple[zstd.ZstdDict, int]:
+    """A prefix is plain content, even if it begins as a trained dictionary does."""
+    return zstd.ZstdDict(base, is_raw=True).as_prefix

@@ -1,7 +1,8 @@
 """Store format 2: compressed blobs, one order for all events, and rows that can be erased where they stand."""
 
+from compression import zstd
+
 import sqlalchemy as sa
-import zstandard
 from alembic import op
 
 revision = "0002"
@@ -63,7 +64,7 @@ def _compress_the_blobs() -> None:
     )
     connection = op.get_bind()
     for name, data in connection.exec_driver_sql("SELECT id, CAST(data AS BLOB) FROM old_blobs"):
-        connection.exec_driver_sql("INSERT INTO blobs VALUES (?, '', ?)", (name, zstandard.compress(data)))
+        connection.exec_driver_sql("INSERT INTO blobs VALUES (?, '', ?)", (name, zstd.compress(data)))
     op.drop_table("old_blobs")
     op.create_index("blobs_by_id", "blobs", ["id"], unique=True)
     op.create_index("blobs_by_base", "blobs", ["base_id"])
