@@ -16,17 +16,20 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if sys.platform == "win32" else "bin")
+PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
 def install(target: str) -> None:
-    """Again whenever the dependencies change."""
+    """Again whenever the dependencies or Python's version change."""
     wanted = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
     stamp = VENV / f"installed{target}"
-    if stamp.exists() and stamp.read_bytes() == wanted:
+    is_for_this_python = (VENV / f"python{PYTHON}").exists()
+    if is_for_this_python and stamp.exists() and stamp.read_bytes() == wanted:
         return
     print("Installing into .venv; the first time takes a minute or two.", file=sys.stderr, flush=True)
-    if not PROGRAMS.exists():
-        venv.create(VENV, with_pip=True, symlinks=sys.platform != "win32")
+    if not is_for_this_python:
+        venv.create(VENV, clear=True, with_pip=True, symlinks=sys.platform != "win32")
+        (VENV / f"python{PYTHON}").touch()
     pip = [PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     if subprocess.call([*pip, "--constraint", "constraints.txt", "--editable", target], cwd=ROOT, stdout=sys.stderr):
         sys.exit("The install failed; pip's message is above.")
@@ -55,8 +58,8 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["test"]:
         install(".[dev]")
         pytest = [PROGRAMS / "python", "-m", "pytest", "-n", "auto", *arguments[1:]]
-        # The tests' own files are UTF-8, and without bytecode each of pytest's workers would compile them all.
-        return subprocess.call(pytest, cwd=ROOT, env=os.environ | {"PYTHONUTF8": "1", "PYTHONDONTWRITEBYTECODE": ""})
+        # Without bytecode, each of pytest's workers would compile them all.
+        return subprocess.call(pytest, cwd=ROOT, env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""})
     install(".")
     return subprocess.call([PROGRAMS / "sidecar", *arguments])
 
