@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import HealthCheck, settings
 
-from sidecar.core.worker.imports import trim_imports
+from sidecar.core.system.lazy_libraries import make_libraries_lazy
 from tests.support.environment import scratch_environment
 from tests.support.fork_server import fork_server
 from tests.support.program import Program
@@ -28,7 +28,7 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
-trim_imports()  # So that tests which call the engine directly meet the libraries as a worker does.
+make_libraries_lazy()  # So that tests which call the engine directly meet the libraries as a worker does.
 
 
 def pytest_addoption(parser):

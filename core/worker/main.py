@@ -10,13 +10,13 @@ LOCK_PATIENCE_SECONDS = 2  # A look at the lock, or the last run's worker, may h
 def main(session_id: str) -> None:
     gc.disable()  # Imports make no garbage, and collecting during them costs a tenth of the start.
     from sidecar.core.store.locks import holding
-    from sidecar.core.worker.imports import trim_imports
+    from sidecar.core.system.lazy_libraries import make_libraries_lazy
 
     with holding(session_id, LOCK_PATIENCE_SECONDS) as held:
         print(os.getpid() if held else "taken", flush=True)
         if not held:
             return
-        trim_imports()
+        make_libraries_lazy()
         import asyncio
         import logging
 

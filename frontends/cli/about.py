@@ -10,7 +10,7 @@ from sidecar.frontends.cli.connection import sidecar
 from sidecar.frontends.cli.output import note, result, result_json, table
 from sidecar.frontends.shared.models import COLUMNS, cells, whole_guide
 lazy from sidecar.core.results import ListedModel
-lazy from sidecar.frontends.mcp.server import serve  # It takes 300 ms to load.
+lazy from sidecar.frontends.mcp.main import main as serve
 
 
 def models(

@@ -4,7 +4,7 @@ import sys
 
 lazy from sidecar.core.worker.launcher import worker_started_early
 lazy from sidecar.frontends.cli.main import main as run_command
-lazy from sidecar.frontends.mcp.server import serve
+lazy from sidecar.frontends.mcp.main import main as serve
 
 
 def main() -> None:

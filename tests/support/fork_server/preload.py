@@ -12,13 +12,16 @@ from unittest.mock import patch
 from pydantic import BaseModel
 
 import sidecar
-from sidecar.core.worker.imports import trim_imports
+from sidecar.core.system.lazy_libraries import make_libraries_lazy
 
 _NOT_FORKED = ("system.windows", "system.macos", "gui.native_window", "hook.main")
 _LOADED_ON_DEMAND = (
+    "anyio._core._fileio",
     "dotenv.parser",
+    "encodings.utf_16_le",
     "encodings.utf_8_sig",
     "genai_prices.decompose",
+    "genai_prices.validation",
     "pathspec",
     "pygments.lexers.python",
     "uvicorn.lifespan.off",
@@ -29,7 +32,7 @@ _LOADED_ON_DEMAND = (
 
 
 def preload():
-    trim_imports()
+    make_libraries_lazy()
     for module in (*_our_modules(), *_LOADED_ON_DEMAND):
         import_module(module)
     _build_schemas()

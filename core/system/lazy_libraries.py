@@ -1,4 +1,4 @@
-"""Making the model libraries' own imports lazy, since most of what they load is for APIs that no session calls.
+"""Making large libraries' own imports lazy, since most of what they load is for APIs and transports that go unused.
 
 Python's switch for this holds for a whole process, and its filter would also undo every `lazy import` outside them.
 """
@@ -11,8 +11,19 @@ from importlib.metadata import version
 from types import ModuleType
 
 # A library may count on what an import does on the side. So with any other release, it is imported as usual.
-TESTED_WITH = {"pydantic-ai-slim": "2.85.", "openai": "3.77.", "anthropic": "2.25."}
-_LIBRARIES = ("pydantic_ai", "pydantic_graph", "openai", "anthropic")
+TESTED_WITH = {
+    "anthropic": ("anthropic", "2.25."),
+    "mcp": ("mcp", "2.4."),
+    "openai": ("openai", "3.77."),
+    "pydantic_ai": ("pydantic-ai-slim", "2.85."),
+    "pydantic_graph": ("pydantic-graph", "2.85."),
+}
+
+
+@cache
+def _is_tested(package: str) -> bool:
+    distribution, release = TESTED_WITH[package]
+    return version(distribution).startswith(release)
 
 
 class _AllModulesBut:
@@ -32,14 +43,14 @@ class _LazyLoader(SourceFileLoader):
 
 class _Finder:
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name.partition(".")[0] in _LIBRARIES else None
+        package = name.partition(".")[0]
+        spec = PathFinder.find_spec(name, path) if package in TESTED_WITH and _is_tested(package) else None
         if spec and isinstance(spec.loader, SourceFileLoader):
             spec.loader = _LazyLoader(name, spec.loader.path)
         return spec
 
 
 @cache
-def trim_imports() -> None:
-    """Call it before pydantic-ai or a provider's SDK is imported."""
-    if all(version(package).startswith(release) for package, release in TESTED_WITH.items()):
-        sys.meta_path.insert(0, _Finder())
+def make_libraries_lazy() -> None:
+    """Call it before any of them is imported."""
+    sys.meta_path.insert(0, _Finder())

@@ -4,7 +4,6 @@ import sys
 
 import pytest
 
-from sidecar.core.worker import imports
 from tests.support.environment import ROOT
 from tests.support.talk import MODELS
 
@@ -25,8 +24,8 @@ print(json.dumps({name: kind_of(name) for name in names}))
 """
 EVERY_WIRE = """
 import asyncio
-from sidecar.core.worker import imports
-imports.trim_imports()
+from sidecar.core.system import lazy_libraries
+lazy_libraries.make_libraries_lazy()
 from tests.support.provider import Call, Provider, Reply
 from tests.support.talk import MODELS, Talk
 with Provider() as provider, asyncio.Runner() as runner:
@@ -35,8 +34,10 @@ with Provider() as provider, asyncio.Runner() as runner:
         talk.ask(Reply("Looking.", [Call("read", {"path": "cart.py"})], reasoning="Hm."))
         talk.ask("Fine.")
         runner.run(talk.client.close())
+import sidecar.frontends.mcp.server
 loaded = sorted(sys.modules)
-lazy = [module for module in loaded if module.partition(".")[0] in imports._LIBRARIES]
+import sidecar.core.tools.mcp_client.offer, sidecar.core.engines.assembly
+lazy = [module for module in sys.modules if module.partition(".")[0] in lazy_libraries.TESTED_WITH]
 is_name = lambda name: name.isidentifier() and not name.startswith("__")
 names = [f"{module}:{name}" for module in lazy for name in filter(is_name, vars(sys.modules[module]))]
 print(json.dumps({"loaded": loaded, "names": {name: kind_of(name) for name in names}}))
@@ -48,7 +49,7 @@ def found():
     return json.loads(subprocess.check_output([sys.executable, "-c", DESCRIBING + EVERY_WIRE], cwd=ROOT))
 
 
-@pytest.mark.parametrize("module", ["pydantic_ai.agent", "openai.types.audio", "anthropic.lib.bedrock"])
+@pytest.mark.parametrize("module", ["pydantic_ai.agent", "openai.types.audio", "anthropic.lib.bedrock", "uvicorn"])
 def test_what_no_session_uses_is_not_loaded(found, module):
     assert module not in found["loaded"]
 
@@ -61,12 +62,17 @@ def test_one_worker_uses_every_wire_in_the_other_order_too(sidecar, provider):
     assert {request.provider for request in provider.requests} == {model.partition("/")[0] for model in models}
 
 
-def test_nothing_is_put_off_with_a_release_that_was_not_tested(monkeypatch):
-    monkeypatch.setitem(imports.TESTED_WITH, "openai", "0.1.")
-    monkeypatch.setattr(sys, "meta_path", before := list(sys.meta_path))
-    finders = len(before)
-    imports.trim_imports.__wrapped__()
-    assert len(sys.meta_path) == finders
+@pytest.mark.parametrize(("release", "is_put_off"), [("", "True"), ("0.1.", "False")])
+def test_only_a_release_that_was_tested_is_made_lazy(release, is_put_off):
+    code = f"""
+import sys
+from sidecar.core.system import lazy_libraries
+lazy_libraries.TESTED_WITH["mcp"] = ("mcp", {release!r})
+lazy_libraries.make_libraries_lazy()
+import mcp
+print("mcp.client.session" not in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == is_put_off
 
 
 def test_each_name_is_what_it_would_be_without_lazy_imports(found):
