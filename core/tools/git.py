@@ -20,7 +20,7 @@ from sidecar.core.tools.argument_forms import for_git
 from sidecar.core.tools.base import Arguments, Output, Tool, tool
 from sidecar.core.tools.git_commands import COMMANDS, harmless_words
 from sidecar.core.tools.helper_programs import run_program
-from sidecar.core.tools.withheld_files import hides_files, is_denied, without_denied_files
+from sidecar.core.tools.withheld_files import hides_files, is_denied, reads_history, was_committed, without_denied_files
 from sidecar.core.workspace.git import git_environment, without_filters
 from sidecar.core.workspace.hook_index import hook_index
 lazy from sidecar.core.workspace.copy.copy import Copy
@@ -110,10 +110,10 @@ def _require_readable(approvals: Approvals, top: Path, command: str, words: list
     for word in (word for word in words if not word.startswith("-") or (word.startswith("-L") and ":" in word)):
         name = word.rpartition(":")[2]  # In `HEAD:name`, it counts from the repository's top.
         named = (top if ":" in word and not name.startswith(("./", "../")) else approvals.guard.root) / name
-        is_from_history = ":" in word or command == "blame"  # Then the file need not be on the disk.
         for path in (approvals.guard.root / word, named):
             if not (place := approvals.guard.locate(str(path))).path.is_relative_to(top):
                 raise ToolRefused(f"{word} is outside the repository.")
-            is_file = not place.path.is_dir() if is_from_history and path == named else place.path.is_file()
-            if is_file and is_denied(approvals, approvals.guard.in_project(place.name)):
+            if place.path.is_dir() or not is_denied(approvals, file := approvals.guard.in_project(place.name)):
+                continue
+            if place.path.is_file() or (reads_history(word, [command]) and was_committed(approvals, file)):
                 raise ToolRefused(f"The {approvals.agent.name} agent may not read {place.name}.")

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 
@@ -9,10 +10,12 @@ from sidecar.core.agents.permissions import decide, limits
 from sidecar.core.domain.errors import ToolRefused
 from sidecar.core.runtime.approvals import Approvals
 from sidecar.core.system.paths import repository_root, typed_path
+from sidecar.core.workspace.git import git
 
 _WORD = re.compile(r"""(?<=")[^"]+(?=")|(?<=')[^']+(?=')|[^\s;&|()<>=`"']+""")
 _PATCH = re.compile(r"^(diff --\w+ .*)\n(?:(?!diff --|commit |\[).*(?:\n|\Z))*", re.MULTILINE)
 _HIT_IN_REVISION = re.compile(r"^(?P<revision>[\w./~^@{}-]+):(?P<rest>[^\s\d].*)", re.MULTILINE)  # Of `git grep`.
+_BLAMES = {"blame", "annotate"}
 
 
 def hides_files(approvals: Approvals) -> bool:
@@ -22,6 +25,22 @@ def hides_files(approvals: Approvals) -> bool:
 def is_denied(approvals: Approvals, path: Path) -> bool:
     name = Path(os.path.relpath(path, approvals.guard.project)).as_posix()
     return approvals.guard.permissions.unreadable.cover(path) or decide(approvals.agent, "read", name) != "allow"
+
+
+def reads_history(word: str, words: Collection[str]) -> bool:
+    """Whether git may take a file of that name from a commit, so that the disk need not have it."""
+    return ":" in word or not _BLAMES.isdisjoint(words)
+
+
+def was_committed(approvals: Approvals, path: Path) -> bool:
+    """It tells a file that is gone from a revision, or an option's value, that happens to match a rule."""
+    return bool(_ask_git(approvals, "--literal-pathspecs", "rev-list", "--all", "--reflog", "-1", "--", str(path)))
+
+
+def _ask_git(approvals: Approvals, *words: str) -> bytes:
+    """In the project itself, since a copy's `.git` can make git run any program."""
+    project = approvals.guard.project
+    return git(project, *words, check=False) if repository_root(project) else b""
 
 
 def without_denied_files(approvals: Approvals, output: str) -> str:
@@ -36,27 +55,33 @@ def without_denied_files(approvals: Approvals, output: str) -> str:
         return f"{section[1]}\n[This file may not be read.]\n" if denied else section[0]
 
     @cache
-    def is_withheld(name: str) -> bool:
-        return any(os.path.lexists(base / name) and is_denied(approvals, base / name) for base in bases)
+    def is_withheld(revision: str, name: str) -> bool:
+        denied = [base / name for base in bases if is_denied(approvals, base / name)]
+        if not denied or any(map(os.path.lexists, denied)):
+            return bool(denied)
+        return any(_ask_git(approvals, "cat-file", "-t", f"{revision}:{lead}{name}") for lead in ("", "./"))
 
     def censored_hit(hit: re.Match[str]) -> str:
         names = (hit["rest"][: sign.start()] for sign in re.finditer("[:-]", hit["rest"][:300]))
-        name = next(filter(is_withheld, names), None)
+        name = next((name for name in names if is_withheld(hit["revision"], name)), None)
         return f"{hit['revision']}:{name}: [This file may not be read.]" if name else hit[0]
 
     return _HIT_IN_REVISION.sub(censored_hit, _PATCH.sub(censored, output))
 
 
 def refuse_naming_withheld(approvals: Approvals, command: str, folder: Path, *, is_confined: bool) -> None:
-    """A sandbox hides the file itself, so there only `REVISION:PATH` would reach it. `folder` is where it runs."""
+    """A sandbox hides the file itself, so there only git's history would give it. `folder` is where it runs."""
     guard = approvals.guard
     if not guard.permissions.unreadable:
         return
-    for word in dict.fromkeys(_WORD.findall(command)):
-        if (is_from_history := ":" in word and "git" in command) or not is_confined:
+    words = dict.fromkeys(_WORD.findall(command))
+    for word in words:
+        if (is_from_history := "git" in command and reads_history(word, words)) or not is_confined:
             name = typed_path(word.rpartition(":")[2] if word[1:3] not in (":/", ":\\") else word)
             for path in (guard.in_project(base / name) for base in (folder, *_bases(approvals))):
-                if guard.permissions.unreadable.cover(path) and (is_from_history or os.path.lexists(path)):
+                if not guard.permissions.unreadable.cover(path):
+                    continue
+                if os.path.lexists(path) or (is_from_history and was_committed(approvals, path)):
                     raise ToolRefused(f"Claude's permission rules withhold {name} from commands.")
 
 

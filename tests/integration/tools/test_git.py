@@ -68,7 +68,9 @@ def test_a_forbidden_file_that_is_only_in_the_history_is_refused(session, branch
     assert "may not read vault" in session(find_agent("shy", branch))("git", "refused", args=args)
 
 
-@pytest.mark.parametrize("args", ["log -n 1 main", "blame -L1,2 cart.py", "show main:cart.py"])
+@pytest.mark.parametrize(
+    "args", ["log main --since 00:00", "blame -L 1,2 main cart.py", "show main:cart.py", "log -- . :!docs"]
+)
 def test_an_agent_that_may_read_only_one_file_can_name_revisions_and_values(session, branch, args):
     rules = 'read: {"*": deny, cart.py: allow}\n  git: allow'
     write(branch, {".opencode/agents/shy.md": f"---\npermission:\n  {rules}\n---\nHi"})
