@@ -30,13 +30,14 @@ def test_a_message_sent_during_the_last_reply_is_still_delivered(sidecar, provid
     assert "has ended" in sidecar("send", session, "Too late", expect=1).stderr
 
 
-def test_a_switch_moves_the_history_to_another_provider_without_its_reasoning(sidecar, provider, model):
-    gate = threading.Event()
-    provider.script(Reply("Looking now", calls=[Call("read", {"path": "cart.py"})], reasoning="HMM", hold=gate))
+def test_a_switch_moves_the_history_to_another_provider_without_its_reasoning(sidecar, provider, project, model):
+    # The command waits, and not the reply, since a switch leaves a reply that has been silent for a while.
+    command = "touch waiting; until [ -e switched ]; do sleep 0.02; done; cat cart.py"
+    provider.script(Reply("Looking now", calls=[Call("bash", {"command": command})], reasoning="HMM"))
     session = sidecar.detach("--model", "openrouter/google/gemini-3.1-pro-preview")
-    provider.wait_for(1)
+    eventually((project / "waiting").exists)
     sidecar("send", session, "--model", model)
-    gate.set()
+    (project / "switched").touch()
     assert f"Model: {model}" in sidecar("wait", session).stdout
     after = provider.requests[1]
     assert provider.rejections == []
