@@ -16,20 +16,22 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if sys.platform == "win32" else "bin")
-PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
+
+
+def is_for_this_python() -> bool:
+    settings = VENV / "pyvenv.cfg"
+    return settings.exists() and f"= {sys.version_info.major}.{sys.version_info.minor}" in settings.read_text()
 
 
 def install(target: str) -> None:
     """Again whenever the dependencies or Python's version change."""
     wanted = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
     stamp = VENV / f"installed{target}"
-    is_for_this_python = (VENV / f"python{PYTHON}").exists()
-    if is_for_this_python and stamp.exists() and stamp.read_bytes() == wanted:
+    if is_for_this_python() and stamp.exists() and stamp.read_bytes() == wanted:
         return
     print("Installing into .venv; the first time takes a minute or two.", file=sys.stderr, flush=True)
-    if not is_for_this_python:
-        venv.create(VENV, clear=True, with_pip=True, symlinks=sys.platform != "win32")
-        (VENV / f"python{PYTHON}").touch()
+    if not is_for_this_python():
+        venv.create(VENV.resolve(), clear=True, with_pip=True, symlinks=sys.platform != "win32")
     pip = [PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     if subprocess.call([*pip, "--constraint", "constraints.txt", "--editable", target], cwd=ROOT, stdout=sys.stderr):
         sys.exit("The install failed; pip's message is above.")
@@ -58,7 +60,7 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["test"]:
         install(".[dev]")
         pytest = [PROGRAMS / "python", "-m", "pytest", "-n", "auto", *arguments[1:]]
-        # Without bytecode, each of pytest's workers would compile them all.
+        # Without bytecode, each of pytest's workers would compile all the test files.
         return subprocess.call(pytest, cwd=ROOT, env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""})
     install(".")
     return subprocess.call([PROGRAMS / "sidecar", *arguments])
