@@ -98,10 +98,6 @@ def _markdown_files(project: Path, users: Path, hidden: str, names: tuple[str, .
 
 
 def _files_under(folder: Path) -> list[Path]:
-    """A folder that cannot be listed is an error, since it may hold an agent's restrictions."""
-
-    def fail(error: OSError) -> None:
-        raise error
-
-    walk = folder.walk(on_error=fail) if exists(folder) and folder.is_dir() else ()
-    return [parent / name for parent, _, names in walk for name in names]
+    """Raises if the folder itself cannot be listed, since it may hold an agent's restrictions."""
+    entries = list(folder.iterdir()) if exists(folder) and folder.is_dir() else []
+    return [*entries, *(file for entry in entries if not entry.is_symlink() for file in entry.rglob("*"))]

@@ -11,7 +11,7 @@ from sidecar.core.domain.errors import Refused
 from sidecar.core.domain.wording import Option
 from sidecar.core.system import system
 from sidecar.core.system.files import write_atomically
-from sidecar.core.system.paths import make_private, session_dir
+from sidecar.core.system.paths import exists, make_private, session_dir
 
 Entry = dict[str, Any]  # In Claude's format, with its variables not yet expanded.
 
@@ -44,7 +44,7 @@ def save_named_servers(session_id: str, servers: Mapping[str, Entry]) -> None:
 
 def named_servers(session_id: str) -> dict[str, Entry]:
     file = _saved_file(session_id)
-    return json.loads(file.read_bytes()) if file.exists() else {}
+    return json.loads(file.read_bytes()) if exists(file) else {}
 
 
 def normalised(entry: Any) -> Entry:
@@ -74,7 +74,7 @@ def normalised(entry: Any) -> Entry:
 
 
 def _from_file(file: Path) -> dict[str, Entry]:
-    if not file.exists():
+    if not exists(file):
         raise Refused(Option("mcp_config"), f" file does not exist: {file}")
     document = read_json(file, with_comments=True)
     entries = document.get("mcpServers", document.get("mcp"))

@@ -10,6 +10,7 @@ from typing import Any
 
 from sidecar.core.agents.permissions import Permission
 from sidecar.core.config.json_files import Document, table_in
+from sidecar.core.domain.json_arguments import is_shallow
 from sidecar.core.domain.values import Outcome, ToolCall
 from sidecar.core.tools.base import Output
 
@@ -63,7 +64,7 @@ class EngineCall:
 
     @property
     def arguments(self) -> Document:
-        return table_in(self.fields, "rawInput")
+        return {name: value for name, value in table_in(self.fields, "rawInput").items() if is_shallow(value)}
 
     @property
     def subject(self) -> str:

@@ -49,6 +49,10 @@ class _Reader(HTMLParser):
         if elem in ("script", "style"):
             super().set_cdata_mode(elem, escapable=escapable)
 
+    def parse_html_declaration(self, i: int) -> int:
+        """As browsers read `<![…` in HTML. The parser would wait for `]]>`, which may never come."""
+        return self.parse_bogus_comment(i) if self.rawdata.startswith("<![", i) else super().parse_html_declaration(i)
+
     def _add(self, text: str) -> None:
         if text and not self._unseen:
             self.pieces.append(text)

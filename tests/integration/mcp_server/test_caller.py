@@ -72,7 +72,7 @@ def test_started_in_the_root_or_home_a_session_gets_an_empty_folder(sidecar, pro
 
 
 @pytest.mark.parametrize("spelling", ["C#", "C%23"])
-def test_a_root_is_read_whole_and_one_on_another_host_is_passed_over(project, spelling):
+def test_a_root_is_read_whole_and_one_that_is_not_there_is_passed_over(project, spelling):
     for name in ("C", "C#"):
         (project / name).mkdir()
     roots = ["file:////server/share", f"{project.as_uri()}/{spelling}"]

@@ -56,6 +56,20 @@ def test_an_agent_does_not_start_without_the_rules_of_one_of_its_files(sidecar, 
 
 
 @pytest.mark.cold
+def test_another_agents_folder_does_not_matter(sidecar, project):
+    write(project, {".claude/agents/audit.md": "---\nname: audit\n---\nAudit."})
+    (project / ".claude/agents/other").mkdir(mode=0)
+    assert "Check the cart" in sidecar.start("--agent", "audit", "--dry-run").stdout
+
+
+@pytest.mark.cold
+def test_an_mcp_config_is_not_called_missing(sidecar, project):
+    write(project, {"private/mcp.json": "{}"})
+    (project / "private").chmod(0)
+    assert "Permission denied" in sidecar.start("--mcp-config", "private/mcp.json", expect=1).stderr
+
+
+@pytest.mark.cold
 def test_a_built_in_agent_needs_none_of_those_files(sidecar, project):
     (project / ".opencode/agents").mkdir(mode=0, parents=True)
     assert "Check the cart" in sidecar.start("--agent", "plan", "--dry-run").stdout

@@ -36,7 +36,9 @@ def moved(to):
     return httpx2.Response(302, headers={"Location": to})
 
 
-@pytest.mark.parametrize("start", ["<title>Guide", "<svg><title>Logo</svg>", "<iframe src=x>", "<noframes>"])
+@pytest.mark.parametrize(
+    "start", ["<title>Guide", "<svg><title>Logo</svg>", "<iframe src=x>", "<noframes>", "<![CDATA[ x>"]
+)
 def test_an_element_that_is_left_open_hides_no_text(start):
     assert Internet(httpx2.Response(200, html=f"{start}<p>Use it</p>")).fetch("docs.test").endswith("Use it")
 
