@@ -13,6 +13,15 @@ def is_shallow(value: Any, levels: int = _MOST_LEVELS) -> bool:
     return levels > 0 and all(is_shallow(item, levels - 1) for item in inner)
 
 
+def cut_short(value: Any, levels: int = _MOST_LEVELS) -> Any:
+    """The value with a note in place of each part that is too deep, so that whoever approves it sees the rest."""
+    if levels <= 1 and isinstance(value, dict | list):
+        return "[nested too deeply to show]"
+    if isinstance(value, dict):
+        return {name: cut_short(item, levels - 1) for name, item in value.items()}
+    return [cut_short(item, levels - 1) for item in value] if isinstance(value, list) else value
+
+
 def with_json_read(value: Any, schema: Any, root: Any = None) -> Any:
     root = root or schema
     options = _options(schema, root)

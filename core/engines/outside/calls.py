@@ -10,7 +10,7 @@ from typing import Any
 
 from sidecar.core.agents.permissions import Permission
 from sidecar.core.config.json_files import Document, table_in
-from sidecar.core.domain.json_arguments import is_shallow
+from sidecar.core.domain.json_arguments import cut_short
 from sidecar.core.domain.values import Outcome, ToolCall
 from sidecar.core.tools.base import Output
 
@@ -64,7 +64,7 @@ class EngineCall:
 
     @property
     def arguments(self) -> Document:
-        return {name: value for name, value in table_in(self.fields, "rawInput").items() if is_shallow(value)}
+        return {name: cut_short(value) for name, value in table_in(self.fields, "rawInput").items()}
 
     @property
     def subject(self) -> str:
