@@ -1,5 +1,6 @@
 """The bash tool."""
 
+import asyncio
 import re
 import shlex
 from contextlib import AsyncExitStack
@@ -20,7 +21,7 @@ from sidecar.core.runtime.journal import Journal
 from sidecar.core.runtime.working_folder import WorkingFolder
 from sidecar.core.tools.argument_forms import for_bash
 from sidecar.core.tools.base import Arguments, Output, Tool, tool
-from sidecar.core.tools.withheld_files import refuse_naming_withheld, without_denied_files
+from sidecar.core.tools.withheld_files import refuse_reading_withheld, without_denied_files
 
 # It takes 5 ms to load, which the first request need not wait for.
 lazy from sidecar.core.tools.terminal import CopyTerminal, ProjectTerminal, Terminal
@@ -64,7 +65,8 @@ def shell_tools(
                 raise ToolFailed(f"The command did not run: {arguments.cwd} is not a folder.")
             name = place.name if Path(place.name).is_absolute() else f"./{place.name}"
             command = f"cd {shlex.quote(name)} || exit; {command}"
-        refuse_naming_withheld(approvals, arguments.command, folder, is_confined=terminal().is_confined)
+        is_confined = terminal().is_confined
+        await asyncio.to_thread(refuse_reading_withheld, approvals, arguments.command, folder, is_confined=is_confined)
         # Whoever is asked must see where it will run.
         is_asked = decide(approvals.agent, "bash", arguments.command) == "ask"
         await approvals.permit(call.id, "bash", command if is_asked else arguments.command)

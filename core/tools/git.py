@@ -20,7 +20,7 @@ from sidecar.core.tools.argument_forms import for_git
 from sidecar.core.tools.base import Arguments, Output, Tool, tool
 from sidecar.core.tools.git_commands import COMMANDS, harmless_words
 from sidecar.core.tools.helper_programs import run_program
-from sidecar.core.tools.withheld_files import hides_files, is_denied, reads_history, was_committed, without_denied_files
+from sidecar.core.tools.withheld_files import hides_files, is_denied, is_in_git, reads_history, without_denied_files
 from sidecar.core.workspace.git import git_environment, without_filters
 from sidecar.core.workspace.hook_index import hook_index
 lazy from sidecar.core.workspace.copy.copy import Copy
@@ -108,12 +108,12 @@ def _require_readable(approvals: Approvals, top: Path, command: str, words: list
     if is_hiding and "--check" in words:  # It quotes lines outside any patch.
         raise ToolRefused("The git tool does not take --check in this project.")
     for word in (word for word in words if not word.startswith("-") or (word.startswith("-L") and ":" in word)):
-        name = word.rpartition(":")[2]  # In `HEAD:name`, it counts from the repository's top.
+        name = word.rpartition(":")[2].lstrip("/")  # In `HEAD:name` and `:/name`, it counts from the repository's top.
         named = (top if ":" in word and not name.startswith(("./", "../")) else approvals.guard.root) / name
         for path in (approvals.guard.root / word, named):
             if not (place := approvals.guard.locate(str(path))).path.is_relative_to(top):
                 raise ToolRefused(f"{word} is outside the repository.")
-            if place.path.is_dir() or not is_denied(approvals, file := approvals.guard.in_project(place.name)):
+            if not is_denied(approvals, file := approvals.guard.in_project(place.name)):
                 continue
-            if place.path.is_file() or (reads_history(word, [command]) and was_committed(approvals, file)):
+            if place.path.is_file() or (reads_history(word, [command]) and is_in_git(approvals, file)):
                 raise ToolRefused(f"The {approvals.agent.name} agent may not read {place.name}.")

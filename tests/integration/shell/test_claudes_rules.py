@@ -50,33 +50,10 @@ def test_git_still_works_and_shows_no_restricted_file(session, project, rules, s
     commit(project)
     rules(deny=["Read(notes.txt)"])
     hand = session(agent)
-    output = hand("bash", command="echo 2 > open.txt; git diff && git log -p && git grep -n -C1 . HEAD")
+    output = hand("bash", command="echo 2 > open.txt; git diff && git log -p && git grep -n -C1 .")
     assert SECRET not in output
     assert "+2" in output
     hand("bash", "refused", command="git show HEAD:notes.txt")
-
-
-@pytest.fixture
-def deleted_notes(project, rules):
-    write(project, {"notes.txt": f"{SECRET}\n", "open.txt": "1\n"})
-    commit(project)
-    (project / "notes.txt").unlink()
-    rules(deny=["Read(**/*notes*)"])
-
-
-@pytest.mark.parametrize("command", ["git show HEAD:notes.txt", "git blame HEAD -- notes.txt"])
-def test_a_restricted_file_that_is_only_in_the_history_is_withheld(session, deleted_notes, command):
-    assert "withhold notes.txt" in session()("bash", "refused", command=command)
-
-
-def test_a_search_of_the_history_shows_no_line_of_it(session, deleted_notes):
-    output = session()("bash", command="git grep . HEAD")
-    assert output.splitlines()[:2] == ["HEAD:notes.txt: [This file may not be read.]", "HEAD:open.txt:1"]
-
-
-@pytest.mark.parametrize("command", ["git log -- . ':!*notes*'", "git log --grep 'fix: notes'", "echo 'digit: notes'"])
-def test_words_that_only_look_like_its_name_do_not_stop_a_command(session, deleted_notes, command):
-    assert "withhold" not in session()("bash", command=command)
 
 
 def test_git_in_a_copy_does_not_bring_a_restricted_file_back(session, project, rules, sandbox):

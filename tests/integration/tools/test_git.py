@@ -68,8 +68,16 @@ def test_a_forbidden_file_that_is_only_in_the_history_is_refused(session, branch
     assert "may not read vault" in session(find_agent("shy", branch))("git", "refused", args=args)
 
 
+def test_a_forbidden_file_is_refused_though_a_folder_has_taken_its_name(session, branch):
+    write(branch, {".opencode/agents/shy.md": "---\npermission:\n  read: {vault: deny}\n---\nHi"})
+    (branch / "vault").unlink()
+    (branch / "vault").mkdir()
+    assert "may not read vault" in session(find_agent("shy", branch))("git", "refused", args="show main:vault")
+
+
 @pytest.mark.parametrize(
-    "args", ["log main --since 00:00", "blame -L 1,2 main cart.py", "show main:cart.py", "log -- . :!docs"]
+    "args",
+    ["log main --since 00:00", "blame -L 1,2 main cart.py", "show main:cart.py", "log -- . :!docs", "log -- :/"],
 )
 def test_an_agent_that_may_read_only_one_file_can_name_revisions_and_values(session, branch, args):
     rules = 'read: {"*": deny, cart.py: allow}\n  git: allow'

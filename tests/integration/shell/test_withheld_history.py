@@ -1,0 +1,101 @@
+"""A file that Claude may not read stays withheld when only git has it, where the sandbox cannot hide it."""
+
+import json
+
+import pytest
+
+from tests.integration.shell.helpers import commit, git, write
+
+SECRET = "plain words of mine\n"
+
+
+@pytest.fixture(autouse=True)
+def rules(home, project):
+    write(
+        home, {".claude/settings.json": json.dumps({"permissions": {"deny": ["Read(**/*notes*)", "Read(cfg/prod)"]}})}
+    )
+    write(project, {"open.txt": "open words\n", "cfg/dev": "1\n"})
+    commit(project)
+
+
+def commit_all(project):
+    git(project, "add", "-A")
+    git(project, "commit", "-qm", "Change")
+
+
+@pytest.fixture
+def deleted(project):
+    write(project, {"notes.txt": SECRET, "cfg/prod": SECRET})
+    commit_all(project)
+    git(project, "rm", "-q", "notes.txt", "cfg/prod")
+    commit_all(project)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git show HEAD~:notes.txt",
+        "git blame HEAD~ -- notes.txt",
+        "cd cfg && git blame HEAD~ -- prod",
+        "git -C cfg show HEAD~:./prod",
+        "git -C cfg show HEAD~:../notes.txt",
+    ],
+)
+def test_a_command_that_names_it_is_refused(session, deleted, command):
+    assert "withhold" in session()("bash", "refused", command=command)
+
+
+def test_it_is_withheld_if_only_a_merged_branch_had_it(session, project):
+    git(project, "checkout", "-qb", "side")
+    write(project, {"notes.txt": SECRET})
+    commit_all(project)
+    git(project, "rm", "-q", "notes.txt")
+    commit_all(project)
+    git(project, "checkout", "-q", "-")
+    git(project, "merge", "--no-ff", "-qm", "Merge", "side")
+    git(project, "branch", "-D", "side")
+    git(project, "reflog", "expire", "--expire=now", "--all")
+    assert "withhold" in session()("bash", "refused", command="git show HEAD^2~:notes.txt")
+
+
+@pytest.mark.parametrize("command", ["git show :notes.txt", "git grep --cached words"])
+def test_it_is_withheld_if_it_was_only_staged(session, project, command):
+    write(project, {"notes.txt": SECRET})
+    git(project, "add", "notes.txt")
+    (project / "notes.txt").unlink()
+    assert "withhold" in session()("bash", "refused", command=command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git grep words HEAD~",
+        "git grep -h -e words HEAD~ -- cfg",
+        "git grep words HEAD~:cfg",
+        "cd cfg && git --no-pager grep words HEAD~",
+        "git grep words $(git rev-list --all)",
+        "git grep words `git rev-list --all`",
+        "git rev-list --all | xargs git grep words",
+        "git tag mine HEAD~; git grep words mine",
+    ],
+)
+def test_a_history_that_holds_it_is_not_searched(session, deleted, command):
+    assert "only the working tree" in session()("bash", "refused", command=command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["git grep 'open words'", "git grep -n -A 2 words open.txt cfg 2>&1 | head", "git grep words -- '*.txt'"],
+)
+def test_the_working_tree_is_still_searched(session, deleted, command):
+    assert "open words" in session()("bash", command=command)
+
+
+def test_a_history_that_never_held_one_is_searched(session, project):
+    write(project, {"notes.txt": SECRET})
+    assert "HEAD:open.txt:open words" in session()("bash", command="git grep words HEAD")
+
+
+@pytest.mark.parametrize("command", ["git log -- . ':!*notes*'", "git log --grep 'fix: notes'", "echo 'digit: notes'"])
+def test_words_that_only_look_like_its_name_do_not_stop_a_command(session, deleted, command):
+    assert "withhold" not in session()("bash", command=command)
