@@ -36,7 +36,7 @@ def commands_in(line: str) -> list[str]:
 
 def plain_forms(command: str, depth: int = 0) -> Iterator[str]:
     """What a command may come to without its quotes, folder, variables and wrappers such as `sudo` or `sh -c`."""
-    words = unquoted_words(command.replace("\\\n", ""))
+    words = _unquoted_words(command.replace("\\\n", ""))
     wrapped = False
     for index, word in enumerate(words[:_MOST_WORDS_SKIPPED]):
         program, rest = word.rpartition("/")[2], words[index + 1 :]
@@ -51,7 +51,7 @@ def plain_forms(command: str, depth: int = 0) -> Iterator[str]:
             return
 
 
-def unquoted_words(command: str) -> list[str]:
+def _unquoted_words(command: str) -> list[str]:
     if len(command) <= _LONGEST_PARSED:
         with suppress(ValueError):
             return shlex.split(command)

@@ -4,24 +4,25 @@ import os
 import re
 import subprocess
 from collections.abc import Collection
-from itertools import takewhile
+from functools import lru_cache
+from itertools import chain, pairwise
 from pathlib import Path
 
-from sidecar.core.agents.command_line import commands_in, unquoted_words
+from sidecar.core.agents.command_line import commands_in, plain_forms
 from sidecar.core.agents.permissions import decide, limits
 from sidecar.core.domain.errors import ToolRefused
 from sidecar.core.runtime.approvals import Approvals
 from sidecar.core.system.paths import repository_root, typed_path
-from sidecar.core.workspace.git import git
+from sidecar.core.workspace.git import git, tracked_files
 
 _WORD = re.compile(r"""(?<=")[^"]+(?=")|(?<=')[^']+(?=')|[^\s;&|()<>=`"']+""")
 _PATCH = re.compile(r"^(diff --\w+ .*)\n(?:(?!diff --|commit |\[).*(?:\n|\Z))*", re.MULTILINE)
 _BLAMES = {"blame", "annotate"}
-_ALL_COMMITS = ("--all", "--reflog", "--full-history")
 _SECONDS_TO_LIST_HISTORY = 10
-_ONLY_THE_WORKING_TREE = (
-    "Git's history may hold a file that Claude's permission rules withhold, so `git grep` may search only the working"
-    " tree, with any paths after `--`. For an old version, use `git log -G PATTERN` or `git show REVISION:FILE`."
+_GIT_GREP = re.compile(r"git(?: -.*)? grep(?: |$)")
+_NO_GIT_GREP = (
+    "The command did not run: `git grep` could show a file that Claude's permission rules withhold. Search with the"
+    " grep tool or `grep -r`. For an old version of a file, use `git show REVISION:FILE`."
 )
 
 
@@ -42,7 +43,7 @@ def reads_history(word: str, words: Collection[str]) -> bool:
 def is_in_git(approvals: Approvals, path: Path) -> bool:
     """It tells a file that was staged or committed from a folder, revision or value that happens to match a rule."""
     file_only = ("--", f":(literal){path}", f":(literal,exclude){path}/")
-    questions = (("ls-files",), ("rev-list", *_ALL_COMMITS, "-1"))
+    questions = (("ls-files",), ("rev-list", "--all", "--reflog", "--full-history", "-1"))
     return any(_ask_git(approvals, *question, *file_only) for question in questions)
 
 
@@ -65,9 +66,9 @@ def refuse_reading_withheld(approvals: Approvals, command: str, folder: Path, *,
     guard = approvals.guard
     if not guard.permissions.unreadable or (is_confined and "git" not in command):
         return
-    words = dict.fromkeys(_WORD.findall(command))
-    folders = [folder, *(folder / word for word in words if (folder / word).is_dir())]  # It may `cd` to any.
-    bases = [*folders, *_bases(approvals)]
+    found = _WORD.findall(command)
+    entered = (folder / name for word, name in pairwise(found) if word in ("cd", "pushd", "-C"))
+    words, bases = dict.fromkeys(found), dict.fromkeys((folder, *entered, *_bases(approvals)))
     for word in words:
         if (is_from_history := "git" in command and reads_history(word, words)) or not is_confined:
             name = typed_path(word.rpartition(":")[2] if word[1:3] not in (":/", ":\\") else word)
@@ -76,41 +77,36 @@ def refuse_reading_withheld(approvals: Approvals, command: str, folder: Path, *,
                     continue
                 if os.path.lexists(path) or (is_from_history and is_in_git(approvals, path)):
                     raise ToolRefused(f"Claude's permission rules withhold {name} from commands.")
-    # Its hits cannot be filtered as patches are, since they need not name their files.
-    parts = commands_in(command.replace("`", "$`"))  # The `$` stays behind, as it does for `$(…)`.
-    if any(_greps_history(part, folders) for part in parts) and _git_may_hold_withheld(approvals):
-        raise ToolRefused(_ONLY_THE_WORKING_TREE)
-
-
-def _greps_history(command: str, folders: list[Path]) -> bool:
-    """Whether it is a `git grep` that is not plainly one of the working tree: a pattern, then only files."""
-    words = unquoted_words(command)
-    if words[:1] != ["git"]:  # A wrapper such as xargs can add revisions.
-        return "git grep " in " ".join(words)
-    if "grep" not in words:
-        return False
-    arguments = list(takewhile(lambda word: word != "--" and ">" not in word[:2], words[words.index("grep") + 1 :]))
-    _, *places = [word for word in arguments if not word.startswith("-") and not word.isdigit()] or [""]
-    return "--cached" in arguments or not all(any(os.path.lexists(f / name) for f in folders) for name in places)
+    # Its hits cannot be filtered as patches are, since they need not name their files. Even a search of the
+    # working tree can read from the index.
+    forms = (form for part in commands_in(command) for form in plain_forms(part))
+    if any(map(_GIT_GREP.match, forms)) and _git_may_hold_withheld(approvals):
+        raise ToolRefused(_NO_GIT_GREP)
 
 
 def _git_may_hold_withheld(approvals: Approvals) -> bool:
-    log = ("log", *_ALL_COMMITS, "--root", "-c", "--no-renames", "--no-show-signature", "--format=", "--name-only")
-    top = _bases(approvals)[-1]
+    if not (top := repository_root(approvals.guard.project)):
+        return False
+    committed = _committed_names(top, _ask_git(approvals, "rev-list", "--all", "--reflog", "--no-walk"))
+    names = chain(tracked_files(top), committed or ())
+    return committed is None or any(approvals.guard.permissions.unreadable.cover(top / name) for name in names)
+
+
+@lru_cache(maxsize=1)
+def _committed_names(top: Path, tips: bytes) -> frozenset[str] | None:
+    """Every file that those commits or their ancestors have. It is None for a history that is too long to list."""
+    options = ("--stdin", "--root", "-c", "--no-renames", "--no-show-signature", "--format=", "--name-only", "-z")
     try:
-        for question in (("ls-files",), log):
-            listed = os.fsdecode(_ask_git(approvals, *question, "-z", timeout=_SECONDS_TO_LIST_HISTORY))
-            if any(approvals.guard.permissions.unreadable.cover(top / name) for name in set(listed.split("\0")) - {""}):
-                return True
+        listed = git(top, "log", *options, stdin=tips, check=False, timeout=_SECONDS_TO_LIST_HISTORY)
     except subprocess.TimeoutExpired:
-        return True
-    return False
+        return None
+    return frozenset(os.fsdecode(listed).split("\0")) - {""}
 
 
-def _ask_git(approvals: Approvals, *words: str, timeout: float | None = None) -> bytes:
+def _ask_git(approvals: Approvals, *words: str) -> bytes:
     """In the project's own repository, since a copy's `.git` can make git run any program."""
     top = repository_root(approvals.guard.project)
-    return git(top, *words, check=False, timeout=timeout) if top else b""
+    return git(top, *words, check=False) if top else b""
 
 
 def _bases(approvals: Approvals) -> list[Path]:

@@ -50,7 +50,7 @@ def test_git_still_works_and_shows_no_restricted_file(session, project, rules, s
     commit(project)
     rules(deny=["Read(notes.txt)"])
     hand = session(agent)
-    output = hand("bash", command="echo 2 > open.txt; git diff && git log -p && git grep -n -C1 .")
+    output = hand("bash", command="echo 2 > open.txt; git diff && git log -p")
     assert SECRET not in output
     assert "+2" in output
     hand("bash", "refused", command="git show HEAD:notes.txt")

@@ -76,19 +76,29 @@ def test_it_is_withheld_if_it_was_only_staged(session, project, command):
         "git grep words $(git rev-list --all)",
         "git grep words `git rev-list --all`",
         "git rev-list --all | xargs git grep words",
-        "git tag mine HEAD~; git grep words mine",
+        "git grep -E 'pass|words' HEAD~ # Look.",
+        "git grep -n '=>' HEAD~",
+        "GIT_PAGER=cat timeout 20 git -C . grep words HEAD~",
+        "sh -c 'git grep words HEAD~'",
     ],
 )
 def test_a_history_that_holds_it_is_not_searched(session, deleted, command):
-    assert "only the working tree" in session()("bash", "refused", command=command)
+    assert "`git grep` could show" in session()("bash", "refused", command=command)
 
 
-@pytest.mark.parametrize(
-    "command",
-    ["git grep 'open words'", "git grep -n -A 2 words open.txt cfg 2>&1 | head", "git grep words -- '*.txt'"],
-)
-def test_the_working_tree_is_still_searched(session, deleted, command):
-    assert "open words" in session()("bash", command=command)
+def test_a_commit_made_during_the_session_counts(session, project):
+    hand = session()
+    hand("bash", command="git grep words HEAD")
+    write(project, {"notes.txt": SECRET})
+    commit_all(project)
+    git(project, "rm", "-q", "notes.txt")
+    commit_all(project)
+    assert "`git grep` could show" in hand("bash", "refused", command="git grep words HEAD~")
+
+
+def test_a_folder_that_is_only_listed_does_not_stop_a_command(session, project):
+    write(project, {"cfg/prod": SECRET})
+    assert "withhold" not in session(sandbox=False)("bash", command="ls cfg && echo prod")
 
 
 def test_a_history_that_never_held_one_is_searched(session, project):
@@ -96,6 +106,15 @@ def test_a_history_that_never_held_one_is_searched(session, project):
     assert "HEAD:open.txt:open words" in session()("bash", command="git grep words HEAD")
 
 
-@pytest.mark.parametrize("command", ["git log -- . ':!*notes*'", "git log --grep 'fix: notes'", "echo 'digit: notes'"])
-def test_words_that_only_look_like_its_name_do_not_stop_a_command(session, deleted, command):
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git log -- . ':!*notes*'",
+        "git log --grep 'fix: notes'",
+        "echo 'digit: notes'",
+        "echo 'use git grep here'",
+        "git log | grep Change",
+    ],
+)
+def test_words_that_only_look_like_a_read_do_not_stop_a_command(session, deleted, command):
     assert "withhold" not in session()("bash", command=command)
