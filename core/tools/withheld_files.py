@@ -42,9 +42,10 @@ def reads_history(word: str, words: Collection[str]) -> bool:
 
 def is_in_git(approvals: Approvals, path: Path) -> bool:
     """It tells a file that was staged or committed from a folder, revision or value that happens to match a rule."""
+    top = repository_root(approvals.guard.project)  # Never a copy, whose `.git` can make git run any program.
     file_only = ("--", f":(literal){path}", f":(literal,exclude){path}/")
     questions = (("ls-files",), ("rev-list", "--all", "--reflog", "--full-history", "-1"))
-    return any(_ask_git(approvals, *question, *file_only) for question in questions)
+    return top is not None and any(git(top, *question, *file_only, check=False) for question in questions)
 
 
 def without_denied_files(approvals: Approvals, output: str) -> str:
@@ -87,7 +88,7 @@ def refuse_reading_withheld(approvals: Approvals, command: str, folder: Path, *,
 def _git_may_hold_withheld(approvals: Approvals) -> bool:
     if not (top := repository_root(approvals.guard.project)):
         return False
-    committed = _committed_names(top, _ask_git(approvals, "rev-list", "--all", "--reflog", "--no-walk"))
+    committed = _committed_names(top, git(top, "rev-list", "--all", "--reflog", "--no-walk", check=False))
     names = chain(tracked_files(top), committed or ())
     return committed is None or any(approvals.guard.permissions.unreadable.cover(top / name) for name in names)
 
@@ -101,12 +102,6 @@ def _committed_names(top: Path, tips: bytes) -> frozenset[str] | None:
     except subprocess.TimeoutExpired:
         return None
     return frozenset(os.fsdecode(listed).split("\0")) - {""}
-
-
-def _ask_git(approvals: Approvals, *words: str) -> bytes:
-    """In the project's own repository, since a copy's `.git` can make git run any program."""
-    top = repository_root(approvals.guard.project)
-    return git(top, *words, check=False) if top else b""
 
 
 def _bases(approvals: Approvals) -> list[Path]:

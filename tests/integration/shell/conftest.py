@@ -1,3 +1,4 @@
+import json
 import sys
 
 import pytest
@@ -38,3 +39,8 @@ def repository(project):
     write(project, {"cart.py": "total = 1\n", "src/tax.py": "rate = 2\n", ".gitignore": "*.log\n.env\n"})
     commit(project)
     return project
+
+
+@pytest.fixture
+def rules(home):
+    return lambda **permissions: write(home, {".claude/settings.json": json.dumps({"permissions": permissions})})

@@ -15,11 +15,6 @@ SECRET = "plain words of mine"
 PLACES = pytest.mark.parametrize("agent", ["build", "verify"])
 
 
-@pytest.fixture
-def rules(home):
-    return lambda **permissions: write(home, {".claude/settings.json": json.dumps({"permissions": permissions})})
-
-
 @PLACES
 @pytest.mark.parametrize("action", ["deny", "ask"])
 def test_no_command_reads_a_restricted_file(session, project, home, rules, sandbox, agent, action):
@@ -54,6 +49,7 @@ def test_git_still_works_and_shows_no_restricted_file(session, project, rules, s
     assert SECRET not in output
     assert "+2" in output
     hand("bash", "refused", command="git show HEAD:notes.txt")
+    assert SECRET not in hand("bash", "refused", command="git grep -n -C1 . HEAD")
 
 
 def test_git_in_a_copy_does_not_bring_a_restricted_file_back(session, project, rules, sandbox):

@@ -1,7 +1,5 @@
 """A file that Claude may not read stays withheld when only git has it, where the sandbox cannot hide it."""
 
-import json
-
 import pytest
 
 from tests.integration.shell.helpers import commit, git, write
@@ -10,47 +8,40 @@ SECRET = "plain words of mine\n"
 
 
 @pytest.fixture(autouse=True)
-def rules(home, project):
-    write(
-        home, {".claude/settings.json": json.dumps({"permissions": {"deny": ["Read(**/*notes*)", "Read(cfg/prod)"]}})}
-    )
+def first_commit(project, rules):
+    rules(deny=["Read(**/*notes*)", "Read(cfg/prod)"])
     write(project, {"open.txt": "open words\n", "cfg/dev": "1\n"})
     commit(project)
-
-
-def commit_all(project):
-    git(project, "add", "-A")
-    git(project, "commit", "-qm", "Change")
 
 
 @pytest.fixture
 def deleted(project):
     write(project, {"notes.txt": SECRET, "cfg/prod": SECRET})
-    commit_all(project)
+    commit(project)
     git(project, "rm", "-q", "notes.txt", "cfg/prod")
-    commit_all(project)
+    commit(project)
 
 
 @pytest.mark.parametrize(
-    "command",
+    ("command", "name"),
     [
-        "git show HEAD~:notes.txt",
-        "git blame HEAD~ -- notes.txt",
-        "cd cfg && git blame HEAD~ -- prod",
-        "git -C cfg show HEAD~:./prod",
-        "git -C cfg show HEAD~:../notes.txt",
+        ("git show HEAD~:notes.txt", "notes.txt"),
+        ("git blame HEAD~ -- notes.txt", "notes.txt"),
+        ("cd cfg && git blame HEAD~ -- prod", "prod"),
+        ("git -C cfg show HEAD~:./prod", "prod"),
+        ("git -C cfg show HEAD~:../notes.txt", "../notes.txt"),
     ],
 )
-def test_a_command_that_names_it_is_refused(session, deleted, command):
-    assert "withhold" in session()("bash", "refused", command=command)
+def test_a_command_that_names_it_is_refused(session, deleted, command, name):
+    assert f"withhold {name}" in session()("bash", "refused", command=command)
 
 
 def test_it_is_withheld_if_only_a_merged_branch_had_it(session, project):
     git(project, "checkout", "-qb", "side")
     write(project, {"notes.txt": SECRET})
-    commit_all(project)
+    commit(project)
     git(project, "rm", "-q", "notes.txt")
-    commit_all(project)
+    commit(project)
     git(project, "checkout", "-q", "-")
     git(project, "merge", "--no-ff", "-qm", "Merge", "side")
     git(project, "branch", "-D", "side")
@@ -90,9 +81,9 @@ def test_a_commit_made_during_the_session_counts(session, project):
     hand = session()
     hand("bash", command="git grep words HEAD")
     write(project, {"notes.txt": SECRET})
-    commit_all(project)
+    commit(project)
     git(project, "rm", "-q", "notes.txt")
-    commit_all(project)
+    commit(project)
     assert "`git grep` could show" in hand("bash", "refused", command="git grep words HEAD~")
 
 
@@ -113,7 +104,7 @@ def test_a_history_that_never_held_one_is_searched(session, project):
         "git log --grep 'fix: notes'",
         "echo 'digit: notes'",
         "echo 'use git grep here'",
-        "git log | grep Change",
+        "git log | grep First",
     ],
 )
 def test_words_that_only_look_like_a_read_do_not_stop_a_command(session, deleted, command):
